@@ -1,0 +1,56 @@
+"""The prompts file: where a person says the fire is."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from firesentry_data.spec.documents import Document, read_document
+
+MAX_POINTS = 1000
+
+Label = Annotated[Literal[0, 1], BeforeValidator(lambda label: int(label) if isinstance(label, bool) else label)]
+
+
+class Prompt(Document):
+    """Clicks, a box or a mask for one object on one frame, in the store's pixels.
+
+    (0, 0) is the centre of the top-left pixel; x runs right and y down.
+    """
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    region: str
+    frame: int = Field(ge=0)
+    object: int = 1
+    """Prompts with one number describe one fire. Give a separate fire its own number."""
+    points: list[tuple[float, float]] = Field(default=[], max_length=MAX_POINTS)
+    labels: list[Label] | None = None
+    """One for each point: 1 on the fire, 0 off it. All 1 when left out."""
+    box: tuple[float, float, float, float] | None = None
+    """Left, top, right, bottom."""
+    mask: Path | None = None
+    """A picture in which all but black is fire, relative to the prompts file."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.labels is not None and len(self.labels) != len(self.points):
+            raise ValueError(f"{len(self.points)} points need as many labels, not {len(self.labels)}")
+        if bool(self.points or self.box) == (self.mask is not None):
+            raise ValueError("give points, a box or both, or else a mask")
+        if self.box and not (self.box[0] < self.box[2] and self.box[1] < self.box[3]):
+            raise ValueError("a box is [left, top, right, bottom], with left < right and top < bottom")
+        return self
+
+
+class Prompts(Document):
+    """A prompts file for `firesentry-data annotate`."""
+
+    prompts: list[Prompt] = Field(min_length=1)
+
+
+def read_prompts(path: Path) -> Prompts:
+    """Read a prompts file, making the paths of its masks absolute. Raises InputError."""
+    prompts = read_document(path, Prompts, "a prompts file", json.loads).prompts
+    return Prompts(prompts=[p.model_copy(update={"mask": path.parent / p.mask}) if p.mask else p for p in prompts])
