@@ -1,0 +1,1 @@
+"""The only code that writes Zarr: commits, provenance and verification."""

@@ -1,0 +1,169 @@
+"""Zarr format 2 arrays, chunked along their first axis only.
+
+Chunks are encoded here with numcodecs, not through zarr-python: each is checksummed as it is written, none is left
+out for being empty, and a missing one is an error where zarr-python would return the fill value.
+"""
+
+import hashlib
+import json
+import math
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numcodecs
+import numpy as np
+
+from firesentry_data.spec.errors import StoreError
+from firesentry_data.spec.store import Variable
+
+MANIFEST = "checksums.json"
+CHUNK_BYTES = 2**21
+MAX_FRAMES_PER_CHUNK = 8
+MAX_ROWS_PER_CHUNK = 4096
+
+# The checksum inside each Zstandard frame makes a damaged chunk fail in every reader, plain xarray included.
+_CODEC = numcodecs.Zstd(level=1, checksum=True)
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def chunk_name(index: int, ndim: int) -> str:
+    return str(index) + ".0" * (ndim - 1)
+
+
+def _decode(path: Path, dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        return np.frombuffer(_CODEC.decode(path.read_bytes()), dtype).reshape(shape)
+    except (FileNotFoundError, RuntimeError, ValueError):
+        raise StoreError(f"{path} is missing or damaged. `firesentry-data verify` lists all the damage.") from None
+
+
+class Array:
+    """One stored variable. Values are as on disk: a mask is 0, 1 or 255. Reads raise StoreError on a lost chunk."""
+
+    def __init__(self, path: Path, zarray: dict[str, Any], attrs: dict[str, Any]) -> None:
+        self.path, self.zarray, self.attrs = path, zarray, attrs
+        self.shape: tuple[int, ...] = tuple(zarray["shape"])
+        self.dtype = np.dtype(zarray["dtype"])
+        self.chunk_shape: tuple[int, ...] = tuple(zarray["chunks"])
+        self._held: tuple[int, np.ndarray] | None = None
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @property
+    def checksum(self) -> str:
+        """Changes whenever the values do."""
+        return self.attrs.get("checksum", "")
+
+    @property
+    def chunk_count(self) -> int:
+        return math.ceil(len(self) / self.chunk_shape[0])
+
+    def chunk(self, index: int) -> np.ndarray:
+        """A whole chunk, read-only. The last one read is kept, so going frame by frame decodes each once."""
+        held = self._held
+        if held is None or held[0] != index:
+            path = self.path / chunk_name(index, len(self.shape))
+            held = self._held = index, _decode(path, self.dtype, self.chunk_shape)
+        return held[1]
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        chunk, row = divmod(range(len(self))[index], self.chunk_shape[0])
+        return self.chunk(chunk)[row]
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (self[index] for index in range(len(self)))
+
+    def take(self, indices: Iterable[int]) -> np.ndarray:
+        return np.stack([self[index] for index in indices])
+
+    def read(self) -> np.ndarray:
+        return np.concatenate([self.chunk(index) for index in range(self.chunk_count)])[: len(self)]
+
+
+class ArrayWriter:
+    """Fills a new array's folder row by row, in any order, with one chunk in memory.
+
+    Rows that are never written keep their value in `base`, or else the variable's fill value.
+    """
+
+    def __init__(
+        self, path: Path, spec: Variable, shape: tuple[int, ...], attrs: dict[str, Any], base: Array | None = None
+    ) -> None:
+        self.path, self.spec, self.attrs, self.base = path, spec, attrs, base
+        self.length, row_shape = shape[0], shape[1:]
+        self.dtype = np.dtype(spec.dtype)
+        most = MAX_FRAMES_PER_CHUNK if "y" in spec.dims else MAX_ROWS_PER_CHUNK
+        self.rows = max(1, min(most, CHUNK_BYTES // (math.prod(row_shape) * self.dtype.itemsize)))
+        self.chunk_shape = (self.rows, *row_shape)
+        self._open: tuple[int, np.ndarray] | None = None
+        path.mkdir(parents=True, exist_ok=True)
+
+    def _file(self, index: int) -> Path:
+        return self.path / chunk_name(index, len(self.chunk_shape))
+
+    def _blank(self) -> np.ndarray:
+        return np.full(self.chunk_shape, self.spec.fill or 0, self.dtype)
+
+    def _chunk(self, index: int) -> np.ndarray:
+        if self._open is None or self._open[0] != index:
+            self.flush()
+            if self._file(index).exists():
+                values = _decode(self._file(index), self.dtype, self.chunk_shape).copy()
+            else:
+                values = self._blank() if self.base is None else self.base.chunk(index).copy()
+            self._open = index, values
+        return self._open[1]
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self._chunk(index // self.rows)[index % self.rows].copy()
+
+    def __setitem__(self, index: int, row: np.ndarray | float) -> None:
+        self._chunk(index // self.rows)[index % self.rows] = row
+        self.length = max(self.length, index + 1)
+
+    def append(self, row: np.ndarray | float) -> None:
+        self[self.length] = row
+
+    def flush(self) -> None:
+        """Put the open chunk on disk. The rename keeps a killed process from leaving half of one."""
+        if self._open is not None:
+            index, values = self._open
+            partial = self.path / "partial"
+            partial.write_bytes(_CODEC.encode(values))
+            partial.replace(self._file(index))
+            self._open = None
+
+    def close(self) -> None:
+        """Write the untouched chunks, the manifest of checksums and the metadata."""
+        self.flush()
+        blank, checksums = _CODEC.encode(self._blank()), []
+        for index in range(math.ceil(self.length / self.rows)):
+            file = self._file(index)
+            if not file.exists():
+                if self.base is None:
+                    file.write_bytes(blank)
+                else:
+                    file.write_bytes(_CODEC.encode(self.base.chunk(index)))
+            checksums.append(zlib.crc32(file.read_bytes()))
+        manifest = json.dumps({"crc32": checksums}).encode()
+        (self.path / MANIFEST).write_bytes(manifest)
+        fill = self.spec.fill
+        zarray = {
+            "zarr_format": 2,
+            "shape": [self.length, *self.chunk_shape[1:]],
+            "chunks": list(self.chunk_shape),
+            "dtype": self.spec.dtype,
+            "compressor": _CODEC.get_config(),
+            "fill_value": "NaN" if fill is not None and math.isnan(fill) else fill,
+            "filters": None,
+            "order": "C",
+        }
+        described = {"_ARRAY_DIMENSIONS": list(self.spec.dims), "long_name": self.spec.long_name, **self.spec.attrs}
+        (self.path / ".zarray").write_text(json.dumps(zarray))
+        (self.path / ".zattrs").write_text(json.dumps(described | self.attrs | {"checksum": digest(manifest)}))

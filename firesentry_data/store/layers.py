@@ -1,0 +1,116 @@
+"""Adding frames to a mask layer, and the record of which run labelled which frames."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from firesentry_data.spec.errors import InputError, OutputExistsError, StoreError
+from firesentry_data.spec.options import Meaning
+from firesentry_data.spec.store import LAYER_PREFIX, REGION_VARIABLES, UNLABELLED, check_name
+from firesentry_data.store import provenance
+from firesentry_data.store.chunks import Array, ArrayWriter
+from firesentry_data.store.dataset import Region, open_store
+from firesentry_data.store.metadata import Metadata
+from firesentry_data.store.provenance import Record
+from firesentry_data.store.transaction import coordinates, transaction
+
+
+def to_stored(fire: np.ndarray, in_view: np.ndarray) -> np.ndarray:
+    """A boolean mask as a layer keeps it: 0, 1, and 255 out of view."""
+    return np.where(in_view, fire, np.uint8(UNLABELLED))
+
+
+def spans(frames: Sequence[int] | set[int]) -> list[list[int]]:
+    """Frame numbers as sorted [start, stop) pairs."""
+    found: list[list[int]] = []
+    for frame in sorted(frames):
+        if found and found[-1][1] == frame:
+            found[-1][1] += 1
+        else:
+            found.append([frame, frame + 1])
+    return found
+
+
+def _frames(record: Record) -> set[int]:
+    return {frame for start, stop in record["frames"] for frame in range(start, stop)}
+
+
+def labelled_frames(layer: Array) -> set[int]:
+    """From the layer's provenance, without reading its pixels."""
+    return set().union(*map(_frames, provenance.records(layer.attrs)))
+
+
+def usable_at(layer: Array, now: int) -> set[int]:
+    """The labelled frames whose masks owe nothing to a frame after `now`. Imported masks are taken as given."""
+    records = [each for each in provenance.records(layer.attrs) if (each.get("looks_ahead_to") or 0) <= now]
+    return {frame for each in records for frame in _frames(each) if frame <= now}
+
+
+def layer_attrs(meaning: Meaning, records: list[Record]) -> dict[str, object]:
+    """Each record holds its `frames` as spans, and whether it was `causal`."""
+    return {"meaning": meaning, "causal": all(each["causal"] for each in records), **provenance.as_attrs(records)}
+
+
+@dataclass(frozen=True)
+class LayerUpdate:
+    """What a step means to write into a layer."""
+
+    layer: str
+    meaning: Meaning
+    record: Record
+    overwrite: bool
+
+    def is_done(self, region: Region) -> bool:
+        """Whether this very job has labelled the frames. Raises if writing them would harm other work."""
+        check_name(self.layer, "layer", region.layers)
+        if self.layer not in region.layers:
+            return False
+        layer, wanted = region.layer(self.layer), _frames(self.record)
+        records = provenance.records(layer.attrs)
+        if layer.attrs["meaning"] != self.meaning and not (self.overwrite and labelled_frames(layer) <= wanted):
+            raise InputError(
+                f"Layer {self.layer!r} of region {region.name} holds {layer.attrs['meaning']} fire, "
+                f"and these masks are of {self.meaning} fire. Choose another --layer."
+            )
+        if self.overwrite:
+            return False
+        if clash := wanted & set().union(*(_frames(each) for each in records if each["job"] != self.record["job"])):
+            raise OutputExistsError(f"Frame {min(clash)} of layer {self.layer!r} in region {region.name}")
+        return wanted <= labelled_frames(layer)
+
+    def records_after(self, base: Array | None) -> list[Record]:
+        earlier = provenance.records(base.attrs) if base is not None else []
+        wanted = _frames(self.record)
+        trimmed = [each | {"frames": spans(_frames(each) - wanted)} for each in earlier]
+        return [each for each in trimmed if each["frames"]] + [self.record]
+
+
+@contextmanager
+def write_layer(region: Region, update: LayerUpdate) -> Iterator[tuple[ArrayWriter, Path] | None]:
+    """Commit the frames that the caller writes, keeping the layer's others, when the block ends without an error.
+
+    Yields the writer and the path for a checkpoint (see `Transaction.begin`), or None when the work is done already.
+    """
+    root, name = region.path.parent, LAYER_PREFIX + update.layer
+
+    def same_footage(now: Metadata) -> None:
+        if now.get(f"{region.name}/ir/.zattrs", {}).get("checksum") != region["ir"].checksum:
+            raise StoreError(f"Region {region.name} was ingested anew while {name} was being made. Run this again.")
+
+    with transaction(root, f"{region.name}/{name}") as staged:
+        # Another process may have written the layer while this one waited for the lock.
+        current = open_store(root).region(region.name)
+        if update.is_done(current):
+            yield None
+            return
+        base, spec = current.arrays.get(name), REGION_VARIABLES[LAYER_PREFIX]
+        state = [update.record, region["ir"].checksum, None if base is None else base.checksum]
+        checkpoint = staged.begin(provenance.fingerprint(state))
+        attrs = layer_attrs(update.meaning, update.records_after(base)) | coordinates(spec, REGION_VARIABLES)
+        writer = ArrayWriter(staged.folder, spec, (region.frames, *region.grid_shape), attrs, base)
+        yield writer, checkpoint
+        writer.close()
+        staged.commit(same_footage)
