@@ -1,0 +1,1 @@
+"""Bringing frames onto one clock and one view."""

@@ -1,0 +1,1 @@
+"""Reading recordings and masks from the files they came in."""

@@ -1,0 +1,110 @@
+"""Reading fire masks from pictures and videos, however they were coloured."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from firesentry_data.footage import names, video
+from firesentry_data.spec.documents import require_file
+from firesentry_data.spec.errors import InputError
+
+IMAGE_SUFFIXES = {".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg"}
+
+LazyMask = Callable[[], np.ndarray]
+"""Gives a boolean (y, x) mask, so that the work can be done on another thread."""
+
+_JPEG_MAGIC = b"\xff\xd8"
+_NOISE_LEVEL = 8  # a lossy picture no brighter than this is empty; navy, the darkest usual label, has grey level 15
+
+
+def _from_lossless(picture: np.ndarray) -> np.ndarray:
+    if picture.ndim == 2:
+        return picture > 0
+    coloured = (picture[..., 0] | picture[..., 1] | picture[..., 2]) > 0
+    if picture.shape[2] < 4:
+        return coloured
+    opaque = picture[..., 3] > 0
+    # Black paint on a transparent sheet is a mask too.
+    return opaque & coloured if opaque.all() or (opaque & coloured).any() else opaque
+
+
+def _from_lossy(grey: np.ndarray) -> np.ndarray:
+    """Cut at half the label's grey level, taken as the median of the bright pixels because edges overshoot."""
+    peak = int(grey.max())
+    if peak <= _NOISE_LEVEL:
+        return np.zeros(grey.shape, bool)
+    bright = np.cumsum(cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()[peak // 2 :])
+    return grey > (peak // 2 + int(np.searchsorted(bright, bright[-1] / 2))) // 2
+
+
+def read_mask(path: Path) -> np.ndarray:
+    """A boolean (y, x) mask: any colour but black, or for a JPEG, over half its label colour. Raises InputError."""
+    require_file(path)
+    data = np.fromfile(path, np.uint8)
+    lossy = data[:2].tobytes() == _JPEG_MAGIC
+    picture = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE if lossy else cv2.IMREAD_UNCHANGED)
+    if picture is None:
+        raise InputError(f"{path} is not a readable PNG, BMP, TIFF or JPEG picture.")
+    if picture.dtype.kind == "f":
+        picture = (picture > 0).astype(np.uint8)
+    return _from_lossy(picture) if lossy else _from_lossless(picture)
+
+
+def mask_files(folder: Path) -> list[Path]:
+    """The pictures in a folder, in natural order. Raises InputError when there is none."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.")
+    found = names.files(folder, IMAGE_SUFFIXES)
+    if not found:
+        raise InputError(f"{folder} holds no masks (PNG, BMP, TIFF or JPEG).")
+    return found
+
+
+def video_masks(path: Path) -> Iterator[LazyMask]:
+    lossless = video.probe(path).lossless
+
+    def threshold(frame: video.Decoded) -> np.ndarray:
+        return _from_lossless(frame.rgb()) if lossless else _from_lossy(frame.grey())
+
+    return (partial(threshold, frame) for frame in video.decode(path))
+
+
+def numbered_files(folder: Path) -> dict[int, Path]:
+    """A folder's masks by the last number in their names. Raises InputError."""
+    found: dict[int, Path] = {}
+    for path in mask_files(folder):
+        frame = names.last_number(path)
+        if frame is None:
+            raise InputError(f"{path} has no frame number in its name. Name masks like 00042.png.")
+        if found.setdefault(frame, path) != path:
+            raise InputError(f"{found[frame]} and {path.name} are both numbered {frame}. Remove or rename one.")
+    return dict(sorted(found.items()))
+
+
+def pair_files(predictions: Path, references: Path, by_name: bool) -> list[tuple[Path, Path]]:
+    """Match two folders' masks by name (whatever its case and extension) or in natural order. Raises InputError."""
+    ours, theirs = mask_files(predictions), mask_files(references)
+    if not by_name:
+        if len(ours) != len(theirs):
+            raise InputError(
+                f"{predictions} has {len(ours)} masks and {references} has {len(theirs)}, so they do not pair in order."
+            )
+        return list(zip(ours, theirs, strict=True))
+    left, right = _by_stem(ours), _by_stem(theirs)
+    if alone := [path for stem, path in (left | right).items() if stem not in left or stem not in right]:
+        raise InputError(
+            f"The names in {predictions} and {references} differ: {len(alone)} masks, such as {alone[0]}, have no "
+            "partner.\nIf the folders show the same frames in the same order, pass --pair-by order."
+        )
+    return [(path, right[stem]) for stem, path in left.items()]
+
+
+def _by_stem(paths: list[Path]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in paths:
+        if (other := found.setdefault(path.stem.casefold(), path)) != path:
+            raise InputError(f"{other} and {path.name} name the same frame. Remove one.")
+    return found

@@ -1,0 +1,1 @@
+"""Grids, homographies and warps."""

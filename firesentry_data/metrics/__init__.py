@@ -1,0 +1,1 @@
+"""Scores as additive statistics: merged first, divided last."""

@@ -1,0 +1,1 @@
+"""False-colour palettes and the heat behind them."""
