@@ -1,0 +1,1 @@
+"""Fire masks from prompts, with SAM2."""
