@@ -1,0 +1,68 @@
+"""From drone footage of a fire to a Zarr store, SAM2 masks, quality scores and a forecast.
+
+Each command of `firesentry-data` is one of these functions. They are imported on first use, which keeps `--help` quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from firesentry_data.spec import __version__
+from firesentry_data.spec.errors import FireSentryError, InputError, ModelError, OutputExistsError, StoreError
+
+if TYPE_CHECKING:
+    from firesentry_data.recipes.run import run_recipe
+    from firesentry_data.spec.prompts import Prompt, Prompts
+    from firesentry_data.steps.annotate import annotate
+    from firesentry_data.steps.demo import demo
+    from firesentry_data.steps.info import info, verify
+    from firesentry_data.steps.ingest import ingest
+    from firesentry_data.steps.masks import import_masks
+    from firesentry_data.steps.predict import predict_firediff
+    from firesentry_data.steps.qa_report import qa_report
+    from firesentry_data.steps.train import train_firediff
+
+_MODULES = {
+    "Prompt": "spec.prompts",
+    "Prompts": "spec.prompts",
+    "annotate": "steps.annotate",
+    "demo": "steps.demo",
+    "import_masks": "steps.masks",
+    "info": "steps.info",
+    "ingest": "steps.ingest",
+    "predict_firediff": "steps.predict",
+    "qa_report": "steps.qa_report",
+    "run_recipe": "recipes.run",
+    "train_firediff": "steps.train",
+    "verify": "steps.info",
+}
+
+__all__ = [
+    "FireSentryError",
+    "InputError",
+    "ModelError",
+    "OutputExistsError",
+    "Prompt",
+    "Prompts",
+    "StoreError",
+    "__version__",
+    "annotate",
+    "demo",
+    "import_masks",
+    "info",
+    "ingest",
+    "predict_firediff",
+    "qa_report",
+    "run_recipe",
+    "train_firediff",
+    "verify",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from firesentry_data.cli import main
+
+main()

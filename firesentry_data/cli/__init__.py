@@ -1,0 +1,41 @@
+"""The command line: parse, call one step, print."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from firesentry_data.cli import firediff, labels, pipeline, store
+from firesentry_data.spec import __version__
+from firesentry_data.spec.errors import FireSentryError
+
+# Plain help, because loading rich to draw boxes would double the time that `--help` takes.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """From drone footage of a fire to a Zarr store, SAM2 masks, quality scores and a forecast."""
+
+
+for command in (pipeline.demo, store.ingest, store.info, store.verify, labels.annotate, labels.qa_report, pipeline.run):
+    app.command()(command)
+app.add_typer(labels.masks, name="masks")
+app.add_typer(firediff.app, name="firediff")
+
+
+def main() -> None:
+    try:
+        app(prog_name="firesentry-data")
+    except FireSentryError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")

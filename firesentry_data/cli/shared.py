@@ -1,0 +1,17 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+SAM2_HELP = "The SAM2 model: a hub name or a local folder."
+
+Store = Annotated[Path, Argument(metavar="STORE", help="The Zarr store.")]
+Regions = Annotated[list[str] | None, Option("--region", metavar="NAME", help="Only this region. May be repeated.")]
+Region = Annotated[str, Option(metavar="NAME", help="The region.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what an earlier run made.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Seed = Annotated[int, Option(metavar="N", help="Seeds the random numbers.")]
+Sam2 = Annotated[str, Option("--sam2", metavar="NAME|DIR", help=SAM2_HELP)]
+Device = Annotated[str | None, Option(metavar="NAME", help="cpu, cuda, cuda:1... By default a GPU when there is one.")]

@@ -1,0 +1,1 @@
+"""Windows and splits, the Forecaster protocol, and FiReDiff."""

@@ -1,0 +1,1 @@
+"""Running several steps from one file."""

@@ -1,0 +1,67 @@
+"""A forecast as a GIF: the observed frames, then the forecast beside what happened."""
+
+import io
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from firesentry_data.reports.overlays import fit_width, outlined
+
+_PANEL_PX, _GAP_PX, _HEADER_PX, _FOOTER_PX = 384, 8, 62, 30
+_PAPER, _INK, _FAINT, _ACCENT = (24, 24, 27), (240, 240, 240), (165, 165, 172), (255, 176, 59)
+_OBSERVED_MS, _FORECAST_MS, _LAST_MS = 200, 450, 1800
+
+
+@dataclass(frozen=True)
+class Still:
+    rgb: np.ndarray
+    mask: np.ndarray
+
+
+def forecast_gif(
+    title: str,
+    step_s: float,
+    observed: list[Still],
+    predicted: list[Still],
+    probability: np.ndarray,
+    truth: list[Still],
+) -> bytes:
+    """`probability` is (lead, y, x). `truth` is shorter than `predicted` where the footage ends."""
+    pages = []
+    for index, still in enumerate(observed):
+        picture = outlined(still.rgb, still.mask, _PANEL_PX)
+        panels = [("Observed", picture), ("Observed", picture), ("Observed fire", _shaded(still.mask))]
+        pages.append(_page(title, f"{(index + 1 - len(observed)) * step_s:g} s", _FAINT, panels))
+    for lead, still in enumerate(predicted):
+        filmed = outlined(truth[lead].rgb, truth[lead].mask, _PANEL_PX) if lead < len(truth) else None
+        panels = [
+            ("Forecast (ensemble mean)", outlined(still.rgb, still.mask, _PANEL_PX)),
+            ("Not filmed", np.zeros_like(picture)) if filmed is None else ("What happened", filmed),
+            ("Probability of fire (black 0, yellow 1)", _shaded(probability[lead])),
+        ]
+        pages.append(_page(title, f"forecast +{(lead + 1) * step_s:g} s", _ACCENT, panels))
+    durations = [_OBSERVED_MS] * len(observed) + [_FORECAST_MS] * (len(predicted) - 1) + [_LAST_MS]
+    buffer = io.BytesIO()
+    pages[0].save(buffer, "GIF", save_all=True, append_images=pages[1:], duration=durations, loop=0)
+    return buffer.getvalue()
+
+
+def _shaded(probability: np.ndarray) -> np.ndarray:
+    levels = fit_width((np.nan_to_num(probability) * 255).astype(np.uint8), _PANEL_PX)
+    return cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)[..., ::-1]
+
+
+def _page(title: str, time: str, colour: tuple[int, int, int], panels: list[tuple[str, np.ndarray]]) -> Image.Image:
+    size = len(panels) * (_PANEL_PX + _GAP_PX) + _GAP_PX, _HEADER_PX + panels[0][1].shape[0] + _FOOTER_PX
+    page = Image.new("RGB", size, _PAPER)
+    draw, large, small = ImageDraw.Draw(page), ImageFont.load_default(19), ImageFont.load_default(14)
+    draw.text((_GAP_PX, _GAP_PX), title, _INK, large)
+    draw.text((size[0] - _GAP_PX, _GAP_PX), time, colour, large, anchor="ra")
+    draw.text((_GAP_PX, size[1] - _GAP_PX), "The white line is the edge of the fire mask.", _FAINT, small, anchor="ld")
+    for index, (caption, picture) in enumerate(panels):
+        left = _GAP_PX + index * (_PANEL_PX + _GAP_PX)
+        draw.text((left, _HEADER_PX - 5), caption, _INK, small, anchor="ld")
+        page.paste(Image.fromarray(picture), (left, _HEADER_PX))
+    return page.quantize(method=Image.Quantize.FASTOCTREE)

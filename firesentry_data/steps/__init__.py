@@ -1,0 +1,1 @@
+"""One function per command: read, compute, commit. These are the public Python API."""

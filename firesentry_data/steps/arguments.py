@@ -1,0 +1,47 @@
+"""Checking a step's arguments before it does any work."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from firesentry_data.spec.documents import first_problem
+from firesentry_data.spec.errors import InputError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+_CONFIG = ConfigDict(extra="forbid", arbitrary_types_allowed=True, coerce_numbers_to_str=True, protected_namespaces=())
+
+
+@functools.cache
+def arguments_model(step: Callable[..., Any]) -> type[BaseModel]:
+    """A model of a step's arguments, all but `progress`, made from its signature."""
+    hints = get_type_hints(step, include_extras=True)
+    fields: dict[str, Any] = {
+        name: (hints[name], ... if parameter.default is parameter.empty else parameter.default)
+        for name, parameter in inspect.signature(step).parameters.items()
+        if name != "progress"
+    }
+    return create_model(step.__name__, __config__=_CONFIG, **fields)
+
+
+def checked(step: Callable[P, R]) -> Callable[P, R]:
+    """Hold the arguments to their annotations, raising InputError."""
+
+    @functools.wraps(step)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        given = inspect.signature(step).bind(*args, **kwargs)
+        try:
+            valid = arguments_model(step)(**{k: v for k, v in given.arguments.items() if k != "progress"})
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from None
+        given.arguments.update({name: getattr(valid, name) for name in valid.model_fields_set})
+        return step(*given.args, **given.kwargs)
+
+    return call

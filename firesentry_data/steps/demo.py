@@ -1,0 +1,119 @@
+"""`firesentry-data demo`"""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from firesentry_data.geometry import grid
+from firesentry_data.segment.weights import locate
+from firesentry_data.spec.model import ModelCard
+from firesentry_data.spec.options import GRID_SIZE, SAM2_LAYER, SAM2_MODEL, PathLike, Progress, no_progress
+from firesentry_data.spec.prompts import Prompt, Prompts
+from firesentry_data.spec.qa import QaReport
+from firesentry_data.spec.summaries import Forecasted
+from firesentry_data.steps.annotate import annotate
+from firesentry_data.steps.arguments import checked
+from firesentry_data.steps.ingest import ingest
+from firesentry_data.steps.masks import import_masks
+from firesentry_data.steps.parallel import threaded_map
+from firesentry_data.steps.predict import predict_firediff
+from firesentry_data.steps.qa_report import PAGE_FILE, qa_report
+from firesentry_data.steps.train import train_firediff
+from firesentry_data.store.outputs import new_folder
+from firesentry_data.synthetic import files
+from firesentry_data.synthetic.burn import simulate
+from firesentry_data.synthetic.camera import Camera
+from firesentry_data.synthetic.clicks import clicks
+
+log = logging.getLogger(__name__)
+
+_REGION, _TRUTH = "simulated", "truth"
+_START = datetime.fromisoformat("2025-03-01T14:00:00+08:00")
+_DURATION_S, _CAMERA_FPS = 240, 3
+_FIRST_LABELLED, _SPOT_PROMPTED, _FORECAST_AT = 160, 200, 229
+_TRAINING_MINUTES = 0.6
+_VIDEO = Path("DCIM/100MEDIA/DJI_0001_T.MP4")
+
+
+@dataclass(frozen=True)
+class DemoResult:
+    store: Path
+    qa: QaReport
+    qa_page: Path
+    model: ModelCard
+    forecast: Forecasted
+
+
+@checked
+def demo(
+    folder: PathLike = "demo",
+    *,
+    sam2: PathLike = SAM2_MODEL,
+    device: str | None = None,
+    progress: Progress = no_progress,
+) -> DemoResult:
+    """Simulate a burn, write it as a camera and a logger would, and run the pipeline on those files.
+
+    Raises:
+        ModelError, OutputExistsError
+    """
+    root = Path(folder)
+    field, store = root / "simulated-field-data", root / "burn.zarr"
+    locate(str(sam2))
+    log.info("This burn is simulated. The steps that run on it are the real ones.")
+    log.info("1/6 Simulating the burn, the camera and the weather logger")
+    if not field.exists():
+        with new_folder(field) as staged:
+            _simulate(staged, progress)
+    log.info("2/6 Ingesting the video, and the true masks to score against")
+    ingest(field / _VIDEO, store, regions=_REGION, start=_START, progress=progress)
+    import_masks(store, field / "true-masks", region=_REGION, layer=_TRUTH, meaning="active", progress=progress)
+    log.info("3/6 Labelling the last %d seconds with SAM2, from clicks on the true fire", _DURATION_S - _FIRST_LABELLED)
+    prompts, frames = field / "prompts.json", slice(_FIRST_LABELLED, None)
+    annotate(store, prompts=prompts, frames=frames, sam2=sam2, device=device, progress=progress)
+    log.info("4/6 Scoring the labels against the truth")
+    report = qa_report(store, pred=SAM2_LAYER, ref=_TRUTH, out=root / "qa")
+    log.info("5/6 Training FiReDiff for %.0f seconds", _TRAINING_MINUTES * 60)
+    card = train_firediff(store, root / "model", minutes=_TRAINING_MINUTES, sam2=sam2, device=device, progress=progress)
+    log.info("6/6 Forecasting frames that the model has not seen")
+    forecast = predict_firediff(
+        store,
+        root / "model",
+        root / "forecast.zarr",
+        region=_REGION,
+        at=_FORECAST_AT,
+        members=2,
+        sam2=sam2,
+        device=device,
+    )
+    return DemoResult(store, report, root / "qa" / PAGE_FILE, card, forecast)
+
+
+def _simulate(folder: Path, progress: Progress) -> None:
+    camera = Camera(simulate(duration_s=_DURATION_S))
+    times_s = np.arange(_DURATION_S * _CAMERA_FPS) / _CAMERA_FPS
+
+    def pictures() -> Iterator[np.ndarray]:
+        for done, picture in enumerate(threaded_map(camera.picture, times_s), 1):
+            yield picture
+            progress("Filming", done, len(times_s))
+
+    files.write_video(folder / _VIDEO, pictures(), _CAMERA_FPS)
+    files.write_true_masks(folder / "true-masks", camera, range(_DURATION_S))
+    files.write_weather_log(folder / "weather.csv", camera.burn, _START, _DURATION_S)
+    prompts = [_prompt(camera, 0, _FIRST_LABELLED, points=6), _prompt(camera, 1, _SPOT_PROMPTED, points=2)]
+    (folder / "prompts.json").write_text(Prompts(prompts=prompts).model_dump_json(indent=2, exclude_none=True))
+
+
+def _prompt(camera: Camera, fire: int, frame: int, points: int) -> Prompt:
+    """Clicks on one of the fires. The stabilised grid is the camera's view at time 0."""
+    _, patches = cv2.connectedComponents(camera.burn.affected(frame).view(np.uint8))
+    ignition = camera.burn.ignitions[fire]
+    patch = camera.mask((patches == patches[ignition.y, ignition.x]) & camera.burn.active(frame), 0)
+    placed = clicks(grid.coverage(patch, (GRID_SIZE, GRID_SIZE)) >= 128, points)
+    return Prompt(region=_REGION, frame=frame, object=fire + 1, points=placed, labels=[1] * len(placed))

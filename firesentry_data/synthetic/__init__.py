@@ -1,0 +1,1 @@
+"""A simulated burn with known truth, for the demo, the tests and the benchmarks."""

@@ -1,0 +1,119 @@
+"""A grass fire on flat ground: when it reaches each cell, and how warm each cell is at any time.
+
+The ground is a square grid of cells, north up. Fire takes the quickest path over it (Huygens' principle with
+elliptical wavelets), so the truth is exact and owes nothing to any forecaster.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
+
+CELLS = 384
+CELL_M = 0.5
+AIR_C = 18.0
+
+_ECCENTRICITY = 0.65
+_FLAME_C, _FLAME_S = 420.0, 12.0
+_EMBERS_C, _COOLING_S = 130.0, 200.0
+_ACTIVE_ABOVE_C = 30.0
+_REACH = 3  # cells; longer links give more directions, and so a rounder front
+
+
+@dataclass(frozen=True)
+class Ignition:
+    x: int
+    y: int
+    time_s: float
+
+
+@dataclass(frozen=True)
+class Burn:
+    """Maps are (CELLS, CELLS), indexed [y, x]."""
+
+    seed: int
+    wind_from_deg: float
+    wind_speed_ms: float
+    ignitions: list[Ignition]
+    fuel: np.ndarray
+    """Multiplies the rate of spread; 0 on the road."""
+    ground_c: np.ndarray
+    """The temperature without fire: uneven, and warm on the road."""
+    embers: np.ndarray
+    """Multiplies the heat that burned ground holds."""
+    arrival_s: np.ndarray
+    """Infinite where the fire never comes."""
+
+    def affected(self, time_s: float) -> np.ndarray:
+        """Burning plus burned ground."""
+        return self.arrival_s <= time_s
+
+    def active(self, time_s: float) -> np.ndarray:
+        """Ground that has not cooled yet."""
+        return self.affected(time_s) & (time_s - self.arrival_s < _COOLING_S * math.log(_EMBERS_C / _ACTIVE_ABOVE_C))
+
+    def temperature_c(self, time_s: float) -> np.ndarray:
+        burning = self.affected(time_s)
+        age = time_s - self.arrival_s[burning]
+        flicker = 1 + 0.35 * smooth_noise(np.random.default_rng([self.seed, round(abs(time_s) * 1000)]), 96)
+        fire = np.zeros_like(self.ground_c)
+        fire[burning] = _FLAME_C * np.exp(-age / _FLAME_S) * flicker[burning].clip(0.2)
+        fire[burning] += _EMBERS_C * np.exp(-age / _COOLING_S) * self.embers[burning]
+        return self.ground_c + fire + 0.03 * cv2.blur(fire, (15, 15))
+
+
+def smooth_noise(rng: np.random.Generator, blobs: int) -> np.ndarray:
+    """A map of about unit spread, with `blobs` independent values along each side."""
+    return cv2.resize(rng.standard_normal((blobs, blobs), np.float32), (CELLS, CELLS), interpolation=cv2.INTER_CUBIC)
+
+
+def arrival_times(fuel: np.ndarray, head_rate_ms: float, wind_from_deg: float, ignitions: list[Ignition]) -> np.ndarray:
+    """Seconds until fire reaches each cell. `head_rate_ms` is its speed straight downwind where `fuel` is 1."""
+    height, width = fuel.shape
+    downwind = np.array([-math.sin(math.radians(wind_from_deg)), math.cos(math.radians(wind_from_deg))])
+    cell = np.arange(fuel.size).reshape(fuel.shape)
+    starts, ends, seconds = [], [], []
+    for dy, dx in np.ndindex(2 * _REACH + 1, 2 * _REACH + 1):
+        dy, dx = dy - _REACH, dx - _REACH
+        if math.gcd(dx, dy) != 1:
+            continue
+        length = math.hypot(dx, dy)
+        rate = head_rate_ms * (1 - _ECCENTRICITY) / (1 - _ECCENTRICITY * (downwind @ (dx, dy)) / length)
+        here = np.s_[max(0, -dy) : height - max(0, dy), max(0, -dx) : width - max(0, dx)]
+        there = np.s_[max(0, dy) : height - max(0, -dy), max(0, dx) : width - max(0, -dx)]
+        least = np.minimum(fuel[here], fuel[there])
+        starts.append(cell[here][least > 0])
+        ends.append(cell[there][least > 0])
+        seconds.append(length * CELL_M / (rate * least[least > 0]))
+    links = coo_array((np.concatenate(seconds), (np.concatenate(starts), np.concatenate(ends))), (fuel.size,) * 2)
+    travel = dijkstra(links.tocsr(), indices=[cell[each.y, each.x] for each in ignitions])
+    delays = np.array([each.time_s for each in ignitions])
+    return (travel + delays[:, None]).min(0).reshape(fuel.shape).astype(np.float32)
+
+
+def simulate(seed: int = 0, duration_s: float = 240.0) -> Burn:
+    """A fire that is already alight at time 0, crosses about a third of the ground in `duration_s`, and spots once."""
+    rng = np.random.default_rng(seed)
+    wind_from_deg = float(rng.uniform(240, 300))
+    downwind = np.array([-math.sin(math.radians(wind_from_deg)), math.cos(math.radians(wind_from_deg))])
+    across = np.array([-downwind[1], downwind[0]])
+
+    along = np.linspace(-CELLS, CELLS, 40)[:, None]
+    bends = 12 * np.sin(along / 70 + rng.uniform(0, 2 * math.pi))
+    course = CELLS / 2 + along * downwind + (78 + bends) * across
+    road = cv2.polylines(np.zeros((CELLS, CELLS), np.uint8), [course.astype(np.int32)], False, 1, thickness=8) > 0
+
+    fuel = np.where(road, 0, np.exp(0.25 * smooth_noise(rng, 10) + 0.15 * smooth_noise(rng, 40)))
+    sunlit = 1.6 * smooth_noise(rng, 12) + 1.1 * smooth_noise(rng, 48) + 0.9 * smooth_noise(rng, 128)
+    ground_c = (AIR_C + sunlit + 14 * cv2.blur(road.astype(np.float32), (3, 3))).astype(np.float32)
+    embers = np.exp(0.25 * smooth_noise(rng, 110) + 0.15 * smooth_noise(rng, 24))
+
+    main = (CELLS / 2 - 75 * downwind + 15 * across).astype(int).tolist()
+    spot = (CELLS / 2 + 55 * downwind - 70 * across).astype(int).tolist()
+    ignitions = [Ignition(main[0], main[1], -0.15 * duration_s), Ignition(spot[0], spot[1], 0.7 * duration_s)]
+    head_rate_ms = 0.4 * CELLS * CELL_M / duration_s
+    arrival_s = arrival_times(fuel, head_rate_ms, wind_from_deg, ignitions)
+    return Burn(seed, wind_from_deg, float(rng.uniform(3, 5)), ignitions, fuel, ground_c, embers, arrival_s)
