@@ -18,6 +18,7 @@ _MIN_MATCHES = 15
 _MIN_SPREAD = 0.1  # of the picture's area: matches that huddle together may all lie on the moving fire
 _RENEW_BELOW = 0.35  # of the keyframe's corners
 _TOLERANCE_PX = 0.7
+_MAX_UNLIKENESS = 28.0  # mean difference in `texture` around a corner; a flat picture gives about 40
 _JUMP_PX = 3.0
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * np.array(WORKING_SHAPE[::-1])
 
@@ -96,7 +97,7 @@ class Stabilizer:
     def _fit(self, picture: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, float] | None:
         assert self._key is not None
         start = transform(np.linalg.inv(guess), self._key_corners).astype(np.float32)
-        moved, tracked, _ = cv2.calcOpticalFlowPyrLK(
+        moved, tracked, unlike = cv2.calcOpticalFlowPyrLK(
             self._key,
             picture,
             self._key_corners,
@@ -106,7 +107,8 @@ class Stabilizer:
             criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
-        kept = tracked.ravel().astype(bool)
+        # Where the picture is flat a corner stays at the guess, and would seem to confirm it.
+        kept = (tracked.ravel() == 1) & (unlike.ravel() < _MAX_UNLIKENESS)
         if kept.sum() < _MIN_MATCHES:
             return None
         # Affine, not a similarity: the grid stretches the axes unequally, which makes a turn look like a shear.

@@ -64,4 +64,4 @@ def _page(title: str, time: str, colour: tuple[int, int, int], panels: list[tupl
         left = _GAP_PX + index * (_PANEL_PX + _GAP_PX)
         draw.text((left, _HEADER_PX - 5), caption, _INK, small, anchor="ld")
         page.paste(Image.fromarray(picture), (left, _HEADER_PX))
-    return page.quantize(method=Image.Quantize.FASTOCTREE)
+    return page.quantize(palette=page.resize((size[0] // 3, size[1] // 3), Image.Resampling.NEAREST).quantize())

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -51,6 +52,15 @@ class _Track:
                 del kept[old]
 
 
+def _without_clicked_patches(logits: Tensor, points: np.ndarray) -> Tensor:
+    """Remove the outlying patches that a negative click lies on. SAM2 tends to trust its memory over one click."""
+    _, patches = cv2.connectedComponents((logits[0, 0] > 0).byte().cpu().numpy())
+    x, y = np.minimum(points * patches.shape[::-1], np.array(patches.shape[::-1]) - 1).astype(int).T
+    largest = 1 + np.bincount(patches.ravel(), minlength=2)[1:].argmax()
+    unwanted = np.isin(patches, list(set(patches[y, x]) - {0, largest}))
+    return logits.masked_fill(torch.from_numpy(unwanted).to(logits.device), -10.0)
+
+
 class Tracker:
     """Feed it frames in the order of tracking, forward or backward in time."""
 
@@ -72,6 +82,9 @@ class Tracker:
             for number in numbers:
                 track, cue = self._tracks[number], cues.get(number)
                 outline = self._outline(track, cue, encoded, rgb.shape[:2])
+                if cue is not None and cue.only_excludes:
+                    # The older memories hold the mistake, and would bring it back on the next frame.
+                    track = self._tracks[number] = _Track()
                 memory = self.network.memorize(encoded[self.effort.size], outline, prompted=cue is not None)
                 track.remember(self._step, memory, outline.pointer, cue is not None, self.effort)
                 union = torch.maximum(union, stretch(outline.logits, rgb.shape[:2]))
@@ -89,7 +102,8 @@ class Tracker:
         points = (np.array(cue.points) + 0.5) / shape[::-1]
         if cue.only_excludes:
             recalled = self._recall(track, features)
-            return network.decode(features, recalled, points, cue.labels, network.decode(features, recalled).logits)
+            corrected = network.decode(features, recalled, points, cue.labels)
+            return replace(corrected, logits=_without_clicked_patches(corrected.logits, points))
         return network.decode(encoded[STOCK_SIZE], network.unconditioned(encoded[STOCK_SIZE]), points, cue.labels)
 
     def _recall(self, track: _Track, features: Features) -> Tensor:

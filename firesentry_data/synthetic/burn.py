@@ -112,8 +112,8 @@ def simulate(seed: int = 0, duration_s: float = 240.0) -> Burn:
     embers = np.exp(0.25 * smooth_noise(rng, 110) + 0.15 * smooth_noise(rng, 24))
 
     main = (CELLS / 2 - 75 * downwind + 15 * across).astype(int).tolist()
-    spot = (CELLS / 2 + 55 * downwind - 70 * across).astype(int).tolist()
+    spot = (CELLS / 2 + 80 * downwind - 55 * across).astype(int).tolist()
     ignitions = [Ignition(main[0], main[1], -0.15 * duration_s), Ignition(spot[0], spot[1], 0.7 * duration_s)]
-    head_rate_ms = 0.4 * CELLS * CELL_M / duration_s
+    head_rate_ms = 0.3 * CELLS * CELL_M / duration_s
     arrival_s = arrival_times(fuel, head_rate_ms, wind_from_deg, ignitions)
     return Burn(seed, wind_from_deg, float(rng.uniform(3, 5)), ignitions, fuel, ground_c, embers, arrival_s)

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import torch
+from transformers import Sam2VideoProcessor
+
+from firesentry_data.segment.cues import Cue
+from firesentry_data.segment.tracker import EFFORTS, Effort, Tracker
+from firesentry_data.segment.weights import locate
+from firesentry_data.spec.options import SAM2_MODEL
+from firesentry_data.store.dataset import open_store
+from firesentry_data.synthetic.clicks import clicks
+from tests.making import fires, iou
+
+
+@pytest.fixture(scope="module")
+def region(shared_burn):
+    return open_store(shared_burn).region("A")
+
+
+def test_reference_quality_is_transformers_own_session(network, region):
+    frames, points = region["ir"].take([80, 100, 120]), [*clicks(region.layer("truth")[80] == 1, 3), (5.0, 5.0)]
+    labels = [1, 1, 1, 0]
+    processor = Sam2VideoProcessor.from_pretrained(locate(SAM2_MODEL))
+    session = processor.init_video_session(inference_device=network.device)
+    # Stock scales a click as if whole numbers were pixel corners. Here they are centres.
+    centred = (np.array(points) + 0.5 - 0.5 * 128 / 1024).tolist()
+    processor.add_inputs_to_inference_session(
+        session, 0, 1, input_points=[[centred]], input_labels=[[labels]], original_size=(128, 128)
+    )
+    tracker = Tracker(network, EFFORTS["reference"])
+    for index, frame in enumerate(frames):
+        output = network.model(session, frame=processor(images=frame, return_tensors="pt").pixel_values[0])
+        stock = (
+            torch.nn.functional.interpolate(output.pred_masks, 128, mode="bilinear", antialias=True)[0, 0].cpu().numpy()
+        )
+        ours = tracker.step(frame, {} if index else {1: Cue(points, labels)})
+        assert iou(ours > 0, stock > 0) > 0.99
+        assert np.median(np.abs(ours - stock)) < 0.1
+
+
+def test_what_is_remembered_stops_growing(network, region):
+    tracker, sizes = Tracker(network, Effort(size=64, recent_frames=2, prompted_frames=2)), []
+    for frame in range(60):
+        tracker.step(region["ir"][frame], {} if frame % 10 else {1: Cue(mask=region.layer("truth")[frame] == 1)})
+        sizes.append(sum(tensor.numel() for tensor in tracker.state().values()))
+    assert max(sizes[30:]) <= max(sizes[:30])
+
+
+def test_a_negative_click_alone_corrects_the_tracked_mask(network, region):
+    fire = region.layer("truth")[210] == 1
+    spot = fires(fire)[1]
+    tracker = Tracker(network, EFFORTS["fast"])
+    tracker.step(region["ir"][210], {1: Cue(mask=fire)})
+    prompted = tracker.state()
+    plain = tracker.step(region["ir"][211], {})
+    tracker.restore(prompted)
+    corrected = tracker.step(region["ir"][211], {1: Cue(clicks(spot, 1), [0])})
+    assert (corrected[spot] > 0).mean() < 0.1 < 0.8 < (plain[spot] > 0).mean()
+    assert (tracker.step(region["ir"][212], {})[spot] > 0).mean() < 0.3
+    assert iou(corrected > 0, fire & ~spot) > 0.8

@@ -1,0 +1,140 @@
+import json
+import shutil
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pytest
+import xarray as xr
+from PIL import Image
+
+import firesentry_data as fs
+from firesentry_data.store.chunks import Array
+from tests.making import iou, snapshot, write_masks, write_video
+
+
+@pytest.fixture(scope="module")
+def training(shared_burn, tmp_path_factory):
+    """A briefly trained model, and the last frame of pixels that training read."""
+    folder, read, get = tmp_path_factory.mktemp("trained") / "model", set(), Array.__getitem__
+
+    def noting(array, index):
+        read.add(index)
+        return get(array, index)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Array, "__getitem__", noting)
+        fs.train_firediff(shared_burn, folder, steps=20, minutes=1)
+    return folder, max(read)
+
+
+@pytest.fixture(scope="module")
+def model(training):
+    return training[0]
+
+
+@pytest.fixture(scope="module")
+def forecast(shared_burn, model, tmp_path_factory):
+    return fs.predict_firediff(
+        shared_burn, model, tmp_path_factory.mktemp("f") / "f.zarr", region="A", at=207, members=2
+    )
+
+
+def test_training_records_its_split_and_never_reads_the_test_part(shared_burn, training):
+    folder, last_read = training
+    card = fs.train_firediff(shared_burn, folder, steps=20, minutes=1)
+    assert (card.layer, card.meaning, card.step_s, card.steps) == ("truth", "active", 1, 20)
+    assert (card.splits["A"].validation, card.splits["A"].test) == ((176, 198), (198, 220))
+    assert 176 < last_read < 198
+    assert list(card.validation.scores) == ["FiReDiff", "persistence", "smoothed persistence"]
+    assert all(0.7 < each.iou < 1 for each in card.validation.scores.values())
+    assert {path.name for path in folder.iterdir()} == {"config.json", "model.safetensors"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_forecast_store(shared_burn, forecast):
+    made, region = xr.open_zarr(forecast.path).load(), xr.open_zarr(shared_burn, group="A")
+    assert made.ir.dims == ("lead", "y", "x", "band")
+    assert made.lead.values.tolist() == list(range(1, 11))
+    assert np.allclose(made.ir, made.ir_members.mean("member"))
+    assert (made.ir_members[0] != made.ir_members[1]).any()
+    assert np.abs(made.ir[0].values - region.ir[208].values).mean() < 10
+    assert np.array_equal(made["mask"] == 1, made.fire_probability > 0.5)
+    assert np.array_equal(made.fire_probability[0].notnull(), region.in_view[207])
+    assert iou(made["mask"].values == 1, region.mask_truth[208:218].values == 1) > 0.75
+    with Image.open(forecast.animation) as animation:
+        assert animation.n_frames == 20
+    assert fs.verify(forecast.path).ok
+    schema = json.loads((Path(__file__).parents[2] / "schemas/forecast.schema.json").read_text())
+    jsonschema.validate(json.loads((forecast.path / ".zmetadata").read_text()), schema)
+
+
+def test_a_forecast_is_the_same_without_the_frames_after_it(shared_burn, model, tmp_path):
+    region, made = xr.open_zarr(shared_burn, group="A"), []
+    for length in (10, 20):
+        folder = tmp_path / str(length)
+        video = write_video(
+            folder / "v.mkv", region.ir[100 : 100 + length].values, rate=1, codec="ffv1", pix_fmt="bgr0"
+        )
+        masks = write_masks(folder / "m", dict(enumerate(region.mask_truth[100 : 100 + length].values == 1)))
+        fs.ingest(video, folder / "s.zarr", size=128)
+        fs.import_masks(folder / "s.zarr", masks, region="A", layer="truth", meaning="active")
+        fs.predict_firediff(folder / "s.zarr", model, folder / "f.zarr", region="A", at=9, members=1)
+        made.append(xr.open_zarr(folder / "f.zarr"))
+    assert made[0].equals(made[1])
+
+
+def test_masks_that_were_tracked_back_from_the_future_are_no_prompt(burn, model, tmp_path):
+    mask = write_masks(tmp_path, {0: xr.open_zarr(burn, group="A").mask_truth[101].values == 1}) / "0.png"
+    prompts = fs.Prompts(prompts=[fs.Prompt(region="A", frame=101, mask=mask)])
+    fs.annotate(burn, prompts=prompts, frames="100:102", quality="fast")
+    job = {"region": "A", "layer": "sam2", "members": 1}
+    with pytest.raises(fs.InputError, match="from a prompt after frame 100"):
+        fs.predict_firediff(burn, model, tmp_path / "f.zarr", at=100, **job)
+    with pytest.raises(fs.InputError, match="no mask in frames 41:51"):
+        fs.predict_firediff(burn, model, tmp_path / "f.zarr", at=50, **job)
+    assert min(fs.predict_firediff(burn, model, tmp_path / "f.zarr", at=103, **job).fire_pixels) > 100
+
+
+def test_the_same_forecast_is_skipped_and_another_is_refused(shared_burn, model, forecast):
+    written = (forecast.path / ".zmetadata").stat().st_mtime_ns
+    again = fs.predict_firediff(shared_burn, model, forecast.path, region="A", at="2025-03-01T14:03:27.5Z", members=2)
+    assert again == forecast
+    with pytest.raises(fs.OutputExistsError):
+        fs.predict_firediff(shared_burn, model, forecast.path, region="A", at=207, members=2, seed=1)
+    with pytest.raises(fs.OutputExistsError):
+        fs.train_firediff(shared_burn, model, steps=21)
+    assert (forecast.path / ".zmetadata").stat().st_mtime_ns == written
+
+
+def test_overwrite_never_replaces_the_data(burn, model):
+    before = snapshot(burn)
+    with pytest.raises(fs.InputError, match="is not a forecast"):
+        fs.predict_firediff(burn, model, burn, region="A", overwrite=True)
+    with pytest.raises(fs.InputError, match="is not a FiReDiff model"):
+        fs.train_firediff(burn, burn, steps=1, overwrite=True)
+    assert snapshot(burn) == before
+
+
+def test_a_model_that_does_not_fit_is_refused(burn, store, model, tmp_path):
+    out = tmp_path / "f.zarr"
+    fs.import_masks(burn, write_masks(tmp_path / "m", {219: np.ones((9, 9), bool)}), region="A", layer="burned")
+    with pytest.raises(fs.ModelError, match="holds affected fire"):
+        fs.predict_firediff(burn, model, out, region="A", layer="burned")
+    with pytest.raises(fs.ModelError, match="128×128 grid"):
+        fs.predict_firediff(store, model, out, region="A", layer="release")
+    with pytest.raises(fs.ModelError, match="not a model's folder"):
+        fs.predict_firediff(burn, tmp_path, out, region="A")
+    damaged = shutil.copytree(model, tmp_path / "damaged")
+    (damaged / "model.safetensors").write_text("cut short")
+    with pytest.raises(fs.ModelError, match="is damaged"):
+        fs.predict_firediff(burn, damaged, out, region="A")
+    assert not out.exists()
+
+
+def test_too_little_footage_to_train_on(store, tmp_path):
+    with pytest.raises(fs.InputError, match="20 frames 5 s apart"):
+        fs.train_firediff(store, tmp_path / "model")
+    with pytest.raises(fs.InputError, match="no layer 'sam2'"):
+        fs.train_firediff(store, tmp_path / "model", layer="sam2")
+    assert not (tmp_path / "model").exists()
