@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from firesentry_data.steps.demo import demo
     from firesentry_data.steps.info import info, verify
     from firesentry_data.steps.ingest import ingest
+    from firesentry_data.steps.inspect import inspect_file
     from firesentry_data.steps.masks import import_masks
     from firesentry_data.steps.predict import predict_firediff
     from firesentry_data.steps.qa_report import qa_report
@@ -29,6 +30,7 @@ _MODULES = {
     "import_masks": "steps.masks",
     "info": "steps.info",
     "ingest": "steps.ingest",
+    "inspect_file": "steps.inspect",
     "predict_firediff": "steps.predict",
     "qa_report": "steps.qa_report",
     "run_recipe": "recipes.run",
@@ -50,6 +52,7 @@ __all__ = [
     "import_masks",
     "info",
     "ingest",
+    "inspect_file",
     "predict_firediff",
     "qa_report",
     "run_recipe",

@@ -10,6 +10,7 @@ from firesentry_data.spec.options import SAM2_MODEL
 from firesentry_data.synthetic import files
 from firesentry_data.synthetic.burn import simulate
 from firesentry_data.synthetic.camera import Camera
+from firesentry_data.synthetic.card import write_video
 from tests.making import write_release
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -47,7 +48,7 @@ def camera():
 def shared_burn(camera, tmp_path_factory):
     """A stabilised store of the simulated burn with its true masks, as layer `truth`. Tests must not write to it."""
     folder = tmp_path_factory.mktemp("burn")
-    files.write_video(folder / "burn.mp4", map(camera.picture, range(BURN_FRAMES)), 1)
+    write_video(folder / "burn.mp4", map(camera.picture, range(BURN_FRAMES)), 1)
     files.write_true_masks(folder / "masks", camera, range(BURN_FRAMES))
     fs.ingest(folder / "burn.mp4", folder / "burn.zarr", size=128, start="2025-03-01T14:00:00Z")
     fs.import_masks(folder / "burn.zarr", folder / "masks", region="A", layer="truth", meaning="active")

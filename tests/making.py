@@ -24,12 +24,15 @@ def number_of(picture):
     return int((picture[picture.shape[0] // 4, columns, 1] > 127) @ (1 << np.arange(BITS)))
 
 
-def write_video(path, pictures, times=None, rate=30, codec="libx264", pix_fmt="yuv420p", rotation=0, **options):
+def write_video(
+    path, pictures, times=None, rate=30, codec="libx264", pix_fmt="yuv420p", rotation=0, created=None, **options
+):
     """`times` are presentation times in seconds; by default frames come at `rate`."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     tick = Fraction(1, 60000)
     with av.open(str(path), "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as container:
+        container.metadata.update({"creation_time": created} if created else {})
         stream = container.add_stream(codec, Fraction(rate), options=options)
         stream.height, stream.width = pictures[0].shape[:2]
         stream.pix_fmt = pix_fmt

@@ -1,19 +1,95 @@
-"""Frames that show nothing new."""
+"""Frames that are unlike their recent neighbours: blank, frozen or blurred, or the first after a break."""
+
+import statistics
+from collections import deque
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from firesentry_data.align.stabilize import WORKING_SHAPE, distance_px
+from firesentry_data.geometry.grid import resize
 from firesentry_data.spec.store import Flag
 
 _BLANK_RANGE = 3  # grey levels
-_FROZEN_CHANGE = 1  # grey levels: sensor noise alone moves some pixel by more
+_FROZEN_PEAK = 1  # grey levels: sensor noise alone moves some pixel by more
+_FROZEN_MEAN = 0.5  # grey levels: what compression adds to a repeated frame
+_FROZEN_SHARE = 0.2  # of the usual change
+_BLURRED_SHARE = 0.6  # of the usual sharpness
+_JUMP_PX = 10.0
+_CHANGE_TIMES = 2.0
 
 
-def frame_flags(rgb: np.ndarray, previous: np.ndarray | None) -> Flag:
-    """Flag a frame of one colour, or one that repeats the frame before."""
-    bands = (cv2.minMaxLoc(band)[:2] for band in cv2.split(rgb))
-    if all(high - low <= _BLANK_RANGE for low, high in bands):
-        return Flag.BLANK
-    if previous is not None and cv2.norm(rgb, previous, cv2.NORM_INF) <= _FROZEN_CHANGE:
-        return Flag.FROZEN
-    return Flag(0)
+class _Usual:
+    """The median of the last half minute or so."""
+
+    def __init__(self) -> None:
+        self._recent: deque[float] = deque(maxlen=31)
+
+    def compare(self, value: float) -> float:
+        """The value over what is usual, or 1 while too little has been seen to say."""
+        usual = statistics.median(self._recent) if len(self._recent) >= 3 else 0
+        self._recent.append(value)
+        return value / usual if usual else 1.0
+
+
+@dataclass(frozen=True)
+class Vitals:
+    """What can be measured of one frame alone."""
+
+    rgb: np.ndarray
+    blank: bool
+    sharpness: float
+
+    @classmethod
+    def of(cls, rgb: np.ndarray, heat: np.ndarray) -> "Vitals":
+        bands = (cv2.minMaxLoc(band)[:2] for band in cv2.split(rgb))
+        level = resize(heat, WORKING_SHAPE)
+        near = cv2.blur(level, (3, 3))
+        # Fine detail over coarser detail, which gain leaves as it is.
+        fine, coarse = cv2.norm(level, near, cv2.NORM_L1), cv2.norm(near, cv2.blur(level, (9, 9)), cv2.NORM_L1)
+        return cls(rgb, all(high - low <= _BLANK_RANGE for low, high in bands), fine / coarse if coarse else 0.0)
+
+
+class Flagger:
+    def __init__(self) -> None:
+        self._previous: np.ndarray | None = None
+        self._change, self._sharpness = _Usual(), _Usual()
+
+    def flags(self, frame: Vitals) -> Flag:
+        previous, self._previous = self._previous, frame.rgb
+        if frame.blank:
+            return Flag.BLANK
+        flags = Flag.BLURRED if self._sharpness.compare(frame.sharpness) < _BLURRED_SHARE else Flag(0)
+        if previous is not None:
+            change = cv2.norm(frame.rgb, previous, cv2.NORM_L1) / previous.size
+            stalled = self._change.compare(change) < _FROZEN_SHARE and change < _FROZEN_MEAN
+            if stalled or cv2.norm(frame.rgb, previous, cv2.NORM_INF) <= _FROZEN_PEAK:
+                flags |= Flag.FROZEN
+        return flags
+
+
+class BreakFinder:
+    """Suspects that time is missing where the view jumps far, or where the scene changes far more than it has been."""
+
+    def __init__(self) -> None:
+        self._previous: tuple[np.ndarray, np.ndarray] | None = None
+        self._change = _Usual()
+
+    def is_break(self, motion: np.ndarray, scene: np.ndarray) -> bool:
+        """`scene` is a sound frame's small heat picture on the reference's view, NaN where it was not seen."""
+        previous, self._previous = self._previous, (motion, scene)
+        if previous is None:
+            return False
+        both = np.isfinite(scene) & np.isfinite(previous[1])
+        unlikeness = 1 - _correlation(scene[both], previous[1][both])
+        changed = self._change.compare(unlikeness) > _CHANGE_TIMES**2
+        step_px = distance_px(motion, previous[0])
+        return step_px > _JUMP_PX or (changed and step_px > 1)
+
+
+def _correlation(one: np.ndarray, other: np.ndarray) -> float:
+    if not len(one):
+        return 0.0
+    one, other = one - one.mean(), other - other.mean()
+    return float(one @ other / max(np.sqrt((one @ one) * (other @ other)), 1e-12))

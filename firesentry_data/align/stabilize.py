@@ -1,123 +1,185 @@
-"""Measuring a hovering camera's drift against the region's first usable frame.
+"""Measuring a hovering camera's drift against a reference view.
 
-Corners are followed from a keyframe, not from the frame before, so errors add up only when the keyframe is renewed.
-A frame's result never depends on a later frame.
+Corners are followed from a keyframe, not from the frame before, and the keyframe is tied back to the reference for as
+long as any of that can still be recognised. A frame's result never depends on a later frame. All homographies here map
+between pictures of `WORKING_SHAPE`.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from firesentry_data.geometry.grid import Shape, resize, scaling, transform
+from firesentry_data.geometry.grid import resize, transform
 
 WORKING_SHAPE = (256, 256)
 
 _MAX_CORNERS = 200
 _MIN_MATCHES = 15
 _MIN_SPREAD = 0.1  # of the picture's area: matches that huddle together may all lie on the moving fire
-_RENEW_BELOW = 0.35  # of the keyframe's corners
+_FIRM = 0.35  # of a keyframe's corners
+_FIRM_ON_REFERENCE = 0.2
+_TIE_BACK_EVERY = 20  # frames
 _TOLERANCE_PX = 0.7
 _MAX_UNLIKENESS = 28.0  # mean difference in `texture` around a corner; a flat picture gives about 40
-_JUMP_PX = 3.0
-_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * np.array(WORKING_SHAPE[::-1])
+_SEARCH_EVERY = 8  # frames, once lost
+_FLAT = 128
+_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * 256
 
 
 def texture(heat: np.ndarray) -> np.ndarray:
-    """What is tracked: uint8 heat with its local contrast evened out, so that gain and glow hardly change it."""
-    level = resize(heat, WORKING_SHAPE).astype(np.float32)
+    """What is tracked: heat, of about 0 to 1, with its local contrast evened out so that gain hardly changes it."""
+    level = resize(heat, WORKING_SHAPE)
     detail = level - cv2.blur(level, (9, 9))
     contrast = cv2.blur(np.abs(detail), (15, 15))
-    return cv2.convertScaleAbs(np.clip(detail / (contrast + 0.5), -3, 3), alpha=42, beta=128)
+    return cv2.convertScaleAbs(np.clip(detail / (contrast + 0.002), -3, 3), alpha=42, beta=_FLAT)
 
 
-@dataclass(frozen=True)
-class Registration:
-    motion: np.ndarray
-    """Homography from the frame, resized to the grid, to the reference view. The last known one when not `found`."""
-    found: bool
-    jumped: bool
-    """Whether the view moved so abruptly that the recording was probably interrupted."""
+def distance_px(one: np.ndarray, other: np.ndarray) -> float:
+    """How far apart two motions put the picture's corners."""
+    return float(np.linalg.norm(transform(one, _CORNERS) - transform(other, _CORNERS), axis=1).mean())
 
 
-class Stabilizer:
-    def __init__(self, grid_shape: Shape) -> None:
-        self._to_grid = scaling(WORKING_SHAPE, grid_shape)
-        self._key: np.ndarray | None = None
-        self._key_corners: np.ndarray = np.zeros((0, 2), np.float32)
-        self._key_to_reference = self._to_key = np.eye(3)
-        self._last: np.ndarray | None = None
-        self._usual_step_px = 0.0
-
-    def register(self, picture: np.ndarray) -> Registration:
-        """`picture` is the next frame's `texture`."""
-        before = self._key_to_reference @ self._to_key
-        found = self._follow(picture)
-        after = self._key_to_reference @ self._to_key
-        step_px = float(np.linalg.norm(transform(after, _CORNERS) - transform(before, _CORNERS), axis=1).mean())
-        jumped = step_px > max(_JUMP_PX, 5 * self._usual_step_px)
-        self._usual_step_px += 0.3 * (step_px - self._usual_step_px)
-        return Registration(self._to_grid @ after @ np.linalg.inv(self._to_grid), found, jumped)
-
-    def _follow(self, picture: np.ndarray) -> bool:
-        if self._key is None:
-            return self._renew(picture)
-        match = self._match(picture)
-        if match is None and self._last is not None:
-            # The scene has changed too much for the keyframe, but perhaps not for the frame before.
-            self._renew(self._last)
-            match = self._match(picture)
-        if match is None:
-            self._last = None
-            return False
-        self._to_key, share = match
-        self._last = picture
-        if share < _RENEW_BELOW:
-            self._renew(picture)
-        return True
-
-    def _renew(self, picture: np.ndarray) -> bool:
-        corners = cv2.goodFeaturesToTrack(picture, _MAX_CORNERS, 0.05, 10, blockSize=7)
-        if corners is None or not _well_spread(corners[:, 0]):
-            return False
-        self._key, self._key_corners = picture, corners[:, 0]
-        self._key_to_reference, self._to_key = self._key_to_reference @ self._to_key, np.eye(3)
-        return True
-
-    def _match(self, picture: np.ndarray) -> tuple[np.ndarray, float] | None:
-        """The motion onto the keyframe and the share of its corners that agree, trying a wider search if need be."""
-        assert self._key is not None
-        near = self._fit(picture, self._to_key)
-        if near is not None and near[1] >= _RENEW_BELOW:
-            return near
-        (x, y), _ = cv2.phaseCorrelate(picture.astype(np.float32), self._key.astype(np.float32))
-        far = self._fit(picture, np.array([[1, 0, x], [0, 1, y], [0, 0, 1]]))
-        return max(filter(None, (near, far)), key=lambda each: each[1], default=None)
-
-    def _fit(self, picture: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, float] | None:
-        assert self._key is not None
-        start = transform(np.linalg.inv(guess), self._key_corners).astype(np.float32)
-        moved, tracked, unlike = cv2.calcOpticalFlowPyrLK(
-            self._key,
-            picture,
-            self._key_corners,
-            start,
-            winSize=(15, 15),
-            maxLevel=2,
-            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
-            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-        )
-        # Where the picture is flat a corner stays at the guess, and would seem to confirm it.
-        kept = (tracked.ravel() == 1) & (unlike.ravel() < _MAX_UNLIKENESS)
-        if kept.sum() < _MIN_MATCHES:
-            return None
-        # Affine, not a similarity: the grid stretches the axes unequally, which makes a turn look like a shear.
-        affine, agree = cv2.estimateAffine2D(moved[kept], self._key_corners[kept], ransacReprojThreshold=_TOLERANCE_PX)
-        if affine is None or not _well_spread(moved[kept][agree.ravel().astype(bool)]):
-            return None
-        return np.vstack([affine, [0, 0, 1]]), float(agree.sum()) / len(kept)
+def overlap(motion: np.ndarray) -> float:
+    """The area that a moved picture shares with the reference, as a share of the smaller of the two."""
+    moved = transform(motion, _CORNERS).astype(np.float32)
+    return cv2.intersectConvexConvex(moved, _CORNERS)[0] / max(
+        1, min(cv2.contourArea(moved), cv2.contourArea(_CORNERS))
+    )
 
 
 def _well_spread(points: np.ndarray) -> bool:
     enough_area = _MIN_SPREAD * WORKING_SHAPE[0] * WORKING_SHAPE[1]
     return len(points) >= _MIN_MATCHES and cv2.contourArea(cv2.convexHull(points)) >= enough_area
+
+
+@dataclass(frozen=True)
+class _Match:
+    motion: np.ndarray
+    share: float
+    """Of the keyframe's corners, those that agree."""
+
+
+class View:
+    """A frame's `texture`, and what is worked out from it when first needed."""
+
+    def __init__(self, picture: np.ndarray) -> None:
+        self.picture = picture
+
+    @cached_property
+    def corners(self) -> np.ndarray:
+        found = cv2.goodFeaturesToTrack(self.picture, _MAX_CORNERS, 0.05, 10, blockSize=7)
+        return np.zeros((0, 2), np.float32) if found is None else found[:, 0]
+
+    @property
+    def trackable(self) -> bool:
+        return _well_spread(self.corners)
+
+    @cached_property
+    def landmarks(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """Points and descriptors that survive a turn or a zoom."""
+        points, descriptors = cv2.SIFT.create(500).detectAndCompute(cv2.blur(self.picture, (3, 3)), None)
+        return np.array([point.pt for point in points], np.float32), descriptors
+
+
+@dataclass(frozen=True)
+class _Key:
+    view: View
+    motion: np.ndarray
+
+    def fit(self, view: View, guess: np.ndarray) -> _Match | None:
+        onto_key, corners = np.linalg.inv(self.motion) @ guess, self.view.corners
+        moved = cv2.warpAffine(view.picture, onto_key[:2], WORKING_SHAPE, borderValue=[_FLAT])
+        criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03
+        found, tracked, unlike = cv2.calcOpticalFlowPyrLK(
+            self.view.picture, moved, corners, corners.copy(), winSize=(15, 15), maxLevel=2, criteria=criteria
+        )
+        # Where the picture is flat a corner stays at the guess, and would seem to confirm it.
+        kept = (tracked.ravel() == 1) & (unlike.ravel() < _MAX_UNLIKENESS)
+        if kept.sum() < _MIN_MATCHES:
+            return None
+        # Affine, not a similarity: the working picture stretches the axes unequally, which makes a turn a shear.
+        affine, agree = cv2.estimateAffine2D(found[kept], corners[kept], ransacReprojThreshold=_TOLERANCE_PX)
+        if affine is None or not _well_spread(found[kept][agree.ravel() == 1]):
+            return None
+        return _Match(self.motion @ np.vstack([affine, [0, 0, 1]]) @ onto_key, float(agree.sum()) / len(kept))
+
+    def guesses(self, view: View, thorough: bool) -> Iterator[np.ndarray]:
+        """Where a picture might lie if it has moved far: by its shift, then by its landmarks."""
+        (x, y), _ = cv2.phaseCorrelate(view.picture.astype(np.float32), self.view.picture.astype(np.float32))
+        yield self.motion @ np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
+        if not thorough:
+            return
+        (ours, described), (theirs, known) = view.landmarks, self.view.landmarks
+        if described is not None and known is not None:
+            matches = cv2.BFMatcher(crossCheck=True).match(described, known)
+            pairs = ours[[each.queryIdx for each in matches]], theirs[[each.trainIdx for each in matches]]
+            affine, _ = cv2.estimateAffine2D(*pairs, ransacReprojThreshold=2) if len(matches) > 5 else (None, None)
+            if affine is not None and 0.02 < np.linalg.det(affine[:, :2]) < 50:
+                yield self.motion @ np.vstack([affine, [0, 0, 1]])
+
+
+class Stabilizer:
+    def __init__(self, reference: View) -> None:
+        """`reference` must be `trackable`."""
+        self._reference = self._key = _Key(reference, np.eye(3))
+        self._last: _Key | None = None
+        self._frames = self._lost_for = 0
+        self.motion = np.eye(3)
+        """Onto the reference, of the latest frame that was found."""
+
+    def resume(self, latest: View) -> None:
+        """Carry on a stored region from its latest frame, which is on the reference's grid already."""
+        if latest.trackable:
+            self._key = _Key(latest, np.eye(3))
+
+    def register(self, view: View, sound: bool = True, search: bool | None = None) -> bool:
+        """Update `motion`, if the frame can be found. Only a `sound` frame may become a keyframe.
+
+        A frame that is lost is searched for everywhere now and then, or as `search` says.
+        """
+        self._frames += 1
+        thorough = (self._lost_for < 3 or self._lost_for % _SEARCH_EVERY == 0) if search is None else search
+        match = self._key.fit(view, self.motion)
+        if match is None or match.share < _FIRM:
+            match = self._recover(view, match, thorough)
+        if match is None:
+            self._lost_for += 1
+            return False
+        renew = match.share < _FIRM
+        if self._key is not self._reference and (renew or self._frames % _TIE_BACK_EVERY == 0):
+            direct = self._reference.fit(view, match.motion)
+            if direct and direct.share >= _FIRM_ON_REFERENCE:
+                match, renew = direct, True
+        self.motion, self._lost_for = match.motion, 0
+        if sound and overlap(self.motion) > 0.7 and abs(self.zoom - 1) < 0.3:
+            self._last = _Key(view, self.motion)
+            if renew and view.trackable:
+                self._key = self._last
+        return True
+
+    @property
+    def zoom(self) -> float:
+        """How much larger things look in the latest frame than in the reference."""
+        return float(abs(np.linalg.det(self.motion[:2, :2])) ** -0.5)
+
+    def _recover(self, view: View, weak: _Match | None, thorough: bool) -> _Match | None:
+        """The scene may have changed too much for the keyframe but not for the last frame, or the camera has jumped."""
+        recent = self._last if self._last and self._last.view.trackable else self._key
+        best = recent.fit(view, self.motion) if recent is not self._key else None
+        if best and best.share >= _FIRM:
+            self._key = recent
+            return (
+                weak if weak and distance_px(weak.motion, best.motion) < 1 and weak.share > _FIRM_ON_REFERENCE else best
+            )
+        best = max(filter(None, (weak, best)), key=lambda each: each.share, default=None)
+        for key in [recent] if recent is self._reference or not thorough else [recent, self._reference]:
+            for guess in key.guesses(view, thorough):
+                found = key.fit(view, guess)
+                if found and (best is None or found.share > best.share):
+                    best = found
+                if best and best.share >= _FIRM:
+                    return best
+        return best

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from firesentry_data.cli import firediff, labels, pipeline, store
+from firesentry_data.cli import firediff, ingest, labels, pipeline, store
 from firesentry_data.spec import __version__
 from firesentry_data.spec.errors import FireSentryError
 
@@ -26,7 +26,16 @@ def _root(
     """From drone footage of a fire to a Zarr store, SAM2 masks, quality scores and a forecast."""
 
 
-for command in (pipeline.demo, store.ingest, store.info, store.verify, labels.annotate, labels.qa_report, pipeline.run):
+for command in (
+    pipeline.demo,
+    ingest.inspect,
+    ingest.ingest,
+    store.info,
+    store.verify,
+    labels.annotate,
+    labels.qa_report,
+    pipeline.run,
+):
     app.command()(command)
 app.add_typer(labels.masks, name="masks")
 app.add_typer(firediff.app, name="firediff")

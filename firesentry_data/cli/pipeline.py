@@ -23,7 +23,7 @@ def demo(
     for each in (result.qa, result.model, result.forecast):
         echo()
         show(each)
-    echo(f"QA report  {result.qa_page}\nStore      {result.store}")
+    echo(f"QA report  {result.qa_page}\nAlignment  {result.contact_sheet}\nStore      {result.store}")
     echo("\nThe burn is simulated, so these scores say nothing about real fires.")
 
 

@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from firesentry_data.footage import names, video
+from firesentry_data.footage.decoding import Decoded, decode_all
 from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
-
-IMAGE_SUFFIXES = {".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg"}
 
 LazyMask = Callable[[], np.ndarray]
 """Gives a boolean (y, x) mask, so that the work can be done on another thread."""
@@ -57,19 +56,20 @@ def mask_files(folder: Path) -> list[Path]:
     """The pictures in a folder, in natural order. Raises InputError when there is none."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    found = names.files(folder, IMAGE_SUFFIXES)
+    found = names.files(folder, names.IMAGE_SUFFIXES)
     if not found:
         raise InputError(f"{folder} holds no masks (PNG, BMP, TIFF or JPEG).")
     return found
 
 
-def video_masks(path: Path) -> Iterator[LazyMask]:
+def video_masks(path: Path) -> Iterator[tuple[int, LazyMask]]:
+    """Each frame's number and mask."""
     lossless = video.probe(path).lossless
 
-    def threshold(frame: video.Decoded) -> np.ndarray:
+    def threshold(frame: Decoded) -> np.ndarray:
         return _from_lossless(frame.rgb()) if lossless else _from_lossy(frame.grey())
 
-    return (partial(threshold, frame) for frame in video.decode(path))
+    return ((frame.number, partial(threshold, frame)) for frame in decode_all(path))
 
 
 def numbered_files(folder: Path) -> dict[int, Path]:

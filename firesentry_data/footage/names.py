@@ -1,9 +1,14 @@
 """File names as people and cameras give them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from datetime import datetime
 from pathlib import Path
 
+from firesentry_data.spec.store import CLIPS_SUFFIX, SHEETS_SUFFIX
+
+MAX_DEPTH = 6
+IMAGE_SUFFIXES = {".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg"}
 VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".ts", ".mts", ".m2ts", ".avi"}
 
 
@@ -25,3 +30,25 @@ def children(folder: Path) -> list[Path]:
 
 def files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return [path for path in children(folder) if path.suffix.lower() in suffixes and path.is_file()]
+
+
+def below(folder: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
+    """Every file in a folder and its sub-folders, except what ingest itself wrote."""
+    for path in children(folder):
+        if path.is_file():
+            yield path
+        elif depth and path.is_dir() and path.suffix not in (CLIPS_SUFFIX, SHEETS_SUFFIX) and not _is_store(path):
+            yield from below(path, depth - 1)
+
+
+def _is_store(folder: Path) -> bool:
+    return (folder / ".zgroup").exists()
+
+
+def clock_in_name(path: Path) -> datetime | None:
+    """The local time in a name like `DJI_20240423140407_0001_T`."""
+    match = re.match(r"DJI_(20\d{12})_", path.name, re.IGNORECASE)
+    try:
+        return datetime.strptime(match[1], "%Y%m%d%H%M%S") if match else None
+    except ValueError:
+        return None

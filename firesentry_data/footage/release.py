@@ -4,18 +4,24 @@ Each `Region X` holds short videos that continue one another. Their containers s
 """
 
 import re
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta, timezone
+from functools import cached_property
 from pathlib import Path
 
-from firesentry_data.footage import names, video
-from firesentry_data.footage.masks import LazyMask, video_masks
-from firesentry_data.footage.recording import Recording, Sample
-from firesentry_data.footage.sampling import thin
+import numpy as np
+
+from firesentry_data.footage import names, sampling, video
+from firesentry_data.footage.decoding import decode
+from firesentry_data.footage.flight import Flight, Footage, LazyPicture, Reading, Sample
+from firesentry_data.footage.masks import video_masks
 from firesentry_data.spec.errors import InputError
 
 FRAME_INTERVAL_S = 5.0
-_INFRARED, _MASKS = "Infrared Videos", "Fire Mask Videos"
+_INFRARED, _MASKS, _VISIBLE, _LOGS = "Infrared Videos", "Fire Mask Videos", "Visible Light", "Environmental Info"
+_LOGS_ZONE = timezone(timedelta(hours=8))
+_ASPECT = 1280 / 1024  # the videos are stretched to 832×480
 
 
 def _subfolder(folder: Path, name: str) -> Path | None:
@@ -29,51 +35,76 @@ def find_regions(folder: Path) -> dict[str, Path]:
         name = folder.resolve().name
         return {match[1] if (match := pattern.fullmatch(name)) else name: folder}
     matches = ((pattern.fullmatch(path.name), path) for path in names.children(folder) if path.is_dir())
-    return {match[1]: path for match, path in matches if match}
+    found = {match[1]: path for match, path in matches if match}
+    parts = (_INFRARED, _MASKS, _VISIBLE, _LOGS)
+    return found if any(_subfolder(path, part) for path in found.values() for part in parts) else {}
 
 
-def _videos(folder: Path, kind: str) -> list[Path]:
+def _files(folder: Path, kind: str, suffixes: set[str]) -> list[Path]:
     found = _subfolder(folder, kind)
-    return names.files(found, names.VIDEO_SUFFIXES) if found else []
+    return names.files(found, suffixes) if found else []
 
 
-def from_region(folder: Path, name: str, fps: float, frame_interval_s: float | None) -> Recording:
-    """Raises InputError, before any frame is decoded where the files' headers show the fault."""
-    step_s = frame_interval_s or FRAME_INTERVAL_S
-    sources = _videos(folder, _INFRARED)
+@dataclass(frozen=True)
+class _Region:
+    """A `flight.Frames`."""
+
+    sources: list[Path]
+    masks: list[Path | None]
+    lengths: list[int]
+    step_s: float
+    fps: float
+
+    @cached_property
+    def _chosen(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The sampled frames' times, files, and numbers within those files."""
+        # A video that is missing from the numbering leaves a gap of its length.
+        slots = np.maximum(1, np.diff([names.last_number(path) or 0 for path in self.sources]))
+        firsts = np.cumsum([0, *(slots * self.lengths[:-1])])
+        files = np.repeat(range(len(self.sources)), self.lengths)
+        numbers = np.concatenate([np.arange(length) for length in self.lengths])
+        times_s = (firsts[files] + numbers) * self.step_s
+        chosen = sampling.sample(times_s, 1 / self.fps)
+        return times_s[chosen], files[chosen], numbers[chosen]
+
+    @property
+    def times_s(self) -> np.ndarray:
+        return self._chosen[0]
+
+    def samples(self, positions: Sequence[int]) -> Iterator[Sample]:
+        times, files, numbers = (each[list(positions)] for each in self._chosen)
+        for file in np.unique(files).tolist():
+            index, mask = video.read_index(self.sources[file]), self.masks[file]
+            if len(index.pts) != self.lengths[file]:
+                raise InputError(f"{index.path} is damaged or cut short. Download it again.")
+            fires = dict(video_masks(mask)) if mask else {}
+            wanted = dict(zip(numbers[files == file].tolist(), times[files == file].tolist(), strict=True))
+            for frame in decode(index, numbers[files == file]):
+                at_s, fire = float(index.times_s[frame.number]), fires.get(frame.number)
+                yield Sample(wanted[frame.number], file, at_s, frame.rgb, mask=fire, clock_measured=False)
+
+    def visible(self, times_s: np.ndarray) -> Iterator[tuple[float, LazyPicture]]:
+        """The times of the release's stills are not published."""
+        return iter(())
+
+
+def _length(path: Path) -> int:
+    return video.probe(path).frames or len(video.read_index(path).pts)
+
+
+def read_region(folder: Path, name: str, reading: Reading) -> Footage:
+    """Raises InputError."""
+    sources = _files(folder, _INFRARED, names.VIDEO_SUFFIXES)
     if not sources:
         raise InputError(f"{folder} has no videos in a folder named '{_INFRARED}'.")
-    by_stem = {path.stem.casefold(): path for path in _videos(folder, _MASKS)}
-    masks = [by_stem.get(path.stem.casefold()) for path in sources]
+    by_stem = {path.stem.casefold(): path for path in _files(folder, _MASKS, names.VIDEO_SUFFIXES)}
+    masks, lengths = [by_stem.get(path.stem.casefold()) for path in sources], [_length(path) for path in sources]
     if by_stem and not any(masks):
         raise InputError(f"No video in {folder / _MASKS} is named like one in '{_INFRARED}', so they cannot be paired.")
-    lengths = [video.probe(path).frames for path in sources]
-    for mask in filter(None, masks):
-        video.probe(mask)
-
-    def every_frame() -> Iterator[tuple[float, Sample]]:
-        position = 0
-        numbers = [names.last_number(path) or 0 for path in sources]
-        for index, (path, mask) in enumerate(zip(sources, masks, strict=True)):
-            if index:
-                # A video that is missing from the numbering leaves a gap of its length.
-                position += max(0, numbers[index] - numbers[index - 1] - 1) * lengths[index - 1]
-            end = position + lengths[index]
-            for picture, fire in _side_by_side(path, mask):
-                yield position * step_s, Sample(position * step_s, index, picture, fire)
-                position += 1
-            position = max(position, end)
-
-    def samples() -> Iterator[Sample]:
-        return (sample for _, sample in thin(every_frame(), fps, step_s))
-
-    interval_s = max(1 / fps, step_s)
-    expected = round(sum(lengths) * step_s / interval_s)
-    return Recording(name, sources, list(filter(None, masks)), interval_s, expected, samples)
-
-
-def _side_by_side(path: Path, mask: Path | None) -> Iterator[tuple[video.Decoded, LazyMask | None]]:
-    for picture, fire in zip_longest(video.decode(path), video_masks(mask) if mask else ()):
-        if mask and (picture is None or fire is None):
+    for path, mask, length in zip(sources, masks, lengths, strict=True):
+        if mask and _length(mask) != length:
             raise InputError(f"{mask} and {path} differ in length, so their frames cannot be paired.")
-        yield picture, fire
+    frames = _Region(sources, masks, lengths, reading.frame_interval_s or FRAME_INTERVAL_S, reading.fps)
+    stills = _files(folder, _VISIBLE, names.IMAGE_SUFFIXES)
+    flight = Flight(sources, frames, None, frames.times_s[-1], list(filter(None, masks)), stills, aspect=_ASPECT)
+    return Footage([flight], name, _files(folder, _LOGS, {".csv"}), _LOGS_ZONE)

@@ -1,34 +1,36 @@
 """Choosing frames by presentation time."""
 
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
+import numpy as np
 
 _ROUNDING_S = 2e-3  # Matroska keeps whole milliseconds
+_DENSE_KEYFRAMES = 1.1  # sampling intervals between keyframes, at most
 
 
-def nearest_to_ticks(frames: Iterable[tuple[float, T]], interval_s: float) -> Iterator[tuple[float, T]]:
-    """From (time, frame) pairs in order, the one nearest to each multiple of the interval.
+def nearest(times_s: np.ndarray, targets_s: np.ndarray) -> np.ndarray:
+    """For each target, the position of the nearest of the rising `times_s`."""
+    return np.searchsorted((times_s[:-1] + times_s[1:]) / 2, targets_s)
 
-    A tick with no frame within half an interval, or past the last frame, gets none, so nothing is doubled or invented.
+
+def snap(times_s: np.ndarray, is_key: np.ndarray | None, targets_s: np.ndarray, interval_s: float) -> np.ndarray:
+    """The frame for each target: the nearest, or a keyframe within half an interval when most targets have one.
+
+    A keyframe decodes alone, many times faster. Where they are sparse, little would be saved for the uneven steps.
     """
-    best: tuple[float, T] | None = None
-    tick, latest = 0, 0.0
-    for time, frame in frames:
-        if best is not None and time <= latest:
-            continue
-        latest, nearest = time, int(time / interval_s + 0.5)
-        if best is not None and nearest > tick:
-            yield best
-            best = None
-        tick = nearest
-        if best is None or abs(time - tick * interval_s) < abs(best[0] - tick * interval_s):
-            best = time, frame
-    if best is not None and latest + _ROUNDING_S >= tick * interval_s:
-        yield best
+    chosen = nearest(times_s, targets_s)
+    keys = np.flatnonzero(is_key) if is_key is not None else np.zeros(0, int)
+    if len(keys) < 2 or np.median(np.diff(times_s[keys])) > _DENSE_KEYFRAMES * interval_s:
+        return chosen
+    nearest_key = keys[nearest(times_s[keys], targets_s)]
+    return np.where(np.abs(times_s[nearest_key] - targets_s) < interval_s / 2, nearest_key, chosen)
 
 
-def thin(frames: Iterable[tuple[float, T]], fps: float, frame_interval_s: float | None) -> Iterable[tuple[float, T]]:
-    """Sample to `fps`, keeping every frame when they are known to be further apart than that already."""
-    return frames if (frame_interval_s or 0) * fps >= 1 else nearest_to_ticks(frames, 1 / fps)
+def sample(times_s: np.ndarray, interval_s: float, is_key: np.ndarray | None = None) -> np.ndarray:
+    """The frames for the multiples of `interval_s`, from times that rise from 0.
+
+    A multiple with no frame within half an interval, or past the last frame, gets none: nothing is doubled or invented.
+    """
+    if len(times_s) < 2 or np.diff(times_s).min() >= interval_s - _ROUNDING_S:
+        return np.arange(len(times_s))
+    ticks = np.unique(np.floor(times_s / interval_s + 0.5)) * interval_s
+    chosen = snap(times_s, is_key, ticks[ticks <= times_s[-1] + _ROUNDING_S], interval_s)
+    return np.unique(np.concatenate([[0], chosen[1:]]))

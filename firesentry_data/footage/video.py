@@ -1,10 +1,14 @@
-"""Decoding a video file into upright frames with their presentation times."""
+"""What a video file holds, read from its header and its packets rather than its pictures."""
 
-import logging
+from array import array
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from fractions import Fraction
+from itertools import islice
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import av
 import numpy as np
@@ -14,42 +18,16 @@ from av.video.stream import VideoStream
 from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
 
-log = logging.getLogger(__name__)
+Packet: TypeAlias = "av.Packet[Any]"
 
 # Left to itself FFmpeg also opens text files, single pictures, and playlists that point at other files or hosts.
 _CONTAINERS = "mov,matroska,mpegts,avi"
 MAX_FRAME_PIXELS = 8192 * 8192
 
 
-@dataclass(frozen=True)
-class Decoded:
-    """A frame that has not been converted to RGB yet, since most are never used."""
-
-    time_s: float
-    """Since the file's first frame."""
-    frame: av.VideoFrame
-
-    def rgb(self) -> np.ndarray:
-        return self._upright("rgb24")
-
-    def grey(self) -> np.ndarray:
-        return self._upright("gray")
-
-    def _upright(self, layout: str) -> np.ndarray:
-        return np.ascontiguousarray(np.rot90(self.frame.to_ndarray(format=layout), round(self.frame.rotation / 90)))
-
-
-@dataclass(frozen=True)
-class VideoFacts:
-    duration_s: float
-    """As the container states it; 0 when it does not."""
-    frames: int
-    """Likewise."""
-    lossless: bool
-
-
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """The file and its main video stream. Raises InputError."""
     require_file(path)
     try:
         container = av.open(str(path.resolve()), options={"format_whitelist": _CONTAINERS}, metadata_errors="replace")
@@ -68,44 +46,106 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         yield container, stream
 
 
-def probe(path: Path) -> VideoFacts:
-    """Read the header. Raises InputError."""
-    with _opened(path) as (container, stream):
-        return VideoFacts((container.duration or 0) / av.time_base, stream.frames, not stream.codec.lossy)
+def packets(container: InputContainer, stream: av.stream.Stream) -> Iterator[Packet]:
+    """A stream's packets, as far as they can be read."""
+    with suppress(av.InvalidDataError, av.EOFError):
+        yield from (packet for packet in container.demux(stream) if packet.size)
 
 
-def decode(path: Path) -> Iterator[Decoded]:
-    """Every readable frame in order. Damage is logged and skipped; a file with no frame at all raises InputError."""
-    first: int | None = None
-    packets = damaged = 0
-    with _opened(path) as (container, stream):
-        stream.thread_type = "AUTO"
-        for packet in container.demux(stream):
-            packets += bool(packet.size)
-            try:
-                frames = stream.decode(packet)
-            except av.InvalidDataError:
-                damaged += 1
-                continue
-            for frame in frames:
-                if frame.pts is not None and frame.time_base is not None:
-                    first = frame.pts if first is None else first
-                    yield Decoded(float((frame.pts - first) * frame.time_base), frame)
-        damaged += max(0, stream.frames - packets)
-    if first is None:
+@dataclass(frozen=True)
+class Header:
+    """As the container states it. `duration_s` and `frames` are 0 when it does not."""
+
+    codec: str
+    shape: tuple[int, int]
+    duration_s: float
+    frames: int
+    lossless: bool
+    created: datetime | None
+
+
+def probe(path: Path) -> Header:
+    """Raises InputError."""
+    with opened(path) as (container, stream):
+        created = None
+        with suppress(KeyError, ValueError):
+            created = datetime.fromisoformat(container.metadata["creation_time"])
+            created = created.replace(tzinfo=created.tzinfo or UTC) if created.year >= 2000 else None
+        whole_s = (container.duration or 0) / av.time_base
+        duration_s = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else whole_s
+        shape = stream.height, stream.width
+        return Header(stream.codec.canonical_name, shape, duration_s, stream.frames, not stream.codec.lossy, created)
+
+
+def subtitles(path: Path, limit: int | None = None) -> list[tuple[float, str]]:
+    """The first subtitle track's cues, or the first `limit` of them: each one's start in the video, and its text."""
+    with opened(path) as (container, stream):
+        if not container.streams.subtitles:
+            return []
+        track, origin_s = container.streams.subtitles[0], (stream.start_time or 0) * (stream.time_base or 0)
+        # mov_text puts the text's length before it, and an empty cue in every gap.
+        skip = 2 if track.codec_context.name == "mov_text" else 0
+        return [
+            (float((packet.pts or 0) * packet.time_base - origin_s), bytes(packet)[skip:].decode(errors="replace"))
+            for packet in islice((each for each in packets(container, track) if each.size > skip), limit)
+        ]
+
+
+@dataclass(frozen=True)
+class Index:
+    """Every frame of a file. Frames are numbered as they are shown, and packets as they are stored."""
+
+    path: Path
+    time_base: Fraction
+    pts: np.ndarray
+    """By frame."""
+    packet: np.ndarray
+    """By frame."""
+    is_key: np.ndarray
+    """By frame."""
+    lost_frames: int
+    quarter_turns: int
+    """Anticlockwise, to set the picture upright."""
+
+    @property
+    def times_s(self) -> np.ndarray:
+        """Since the first frame."""
+        return (self.pts - self.pts[0]) * float(self.time_base.numerator) / self.time_base.denominator
+
+    @property
+    def duration_s(self) -> float:
+        """The last frame is taken to last as long as the others do."""
+        times = self.times_s
+        return float(times[-1] + np.median(np.diff(times))) if len(times) > 1 else 0.0
+
+
+def _quarter_turns(stream: VideoStream, packet: "Packet | None") -> int | None:
+    """The rotation flag is only to be had from a decoded frame. None until the decoder gives one."""
+    with suppress(av.InvalidDataError):
+        return next((round(frame.rotation / 90) for frame in stream.decode(packet)), None)
+    return None
+
+
+def read_index(path: Path) -> Index:
+    """Raises InputError."""
+    pts, numbers, keys, count = array("q"), array("q"), array("b"), 0
+    with opened(path) as (container, stream):
+        started, turns = False, None
+        for count, packet in enumerate(packets(container, stream), 1):
+            if packet.pts is None:
+                raise InputError(f"{path} does not say when its frames are shown. Remux it to MP4 or MKV.")
+            started = started or packet.is_keyframe
+            if started and turns is None:
+                turns = _quarter_turns(stream, packet)
+            if started and not packet.is_discard:
+                pts.append(packet.pts)
+                numbers.append(count - 1)
+                keys.append(packet.is_keyframe)
+        turns = _quarter_turns(stream, None) if turns is None else turns
+        time_base, stated = stream.time_base, stream.frames
+    if not pts or time_base is None or turns is None:
         raise InputError(f"{path} holds no readable frame.")
-    if damaged:
-        log.warning("%s is damaged or cut short: %d frames cannot be read. The rest are used.", path, damaged)
-
-
-def glimpse(path: Path, count: int) -> list[np.ndarray]:
-    """Up to `count` RGB keyframes from across the file, without decoding the rest. Raises InputError."""
-    pictures = [next(decode(path)).rgb()]
-    with _opened(path) as (container, stream):
-        for index in range(1, count):
-            try:
-                container.seek((container.start_time or 0) + (container.duration or 0) * index // count)
-                pictures.append(Decoded(0, next(container.decode(stream))).rgb())
-            except (av.FFmpegError, StopIteration):
-                break
-    return pictures
+    shown, order = np.unique(pts, return_index=True)
+    return Index(
+        path, time_base, shown, np.array(numbers)[order], np.array(keys, bool)[order], max(0, stated - count), turns
+    )

@@ -1,5 +1,7 @@
 """From the camera's pixels to a region's grid. Coordinates are (x, y) with pixel centres at whole numbers."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -7,7 +9,7 @@ Shape = tuple[int, int]
 """Height and width."""
 
 
-def scaling(source: Shape, target: Shape) -> np.ndarray:
+def scaling(source: Sequence[int], target: Sequence[int]) -> np.ndarray:
     """The homography that stretches one picture over another, edge to edge."""
     y, x = target[0] / source[0], target[1] / source[1]
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])

@@ -10,6 +10,7 @@ from firesentry_data.spec import store
 from firesentry_data.spec.model import ModelCard
 from firesentry_data.spec.prompts import Prompts
 from firesentry_data.spec.qa import QaReport
+from firesentry_data.spec.sensors import SensorMapping
 
 Schema = dict[str, Any]
 
@@ -24,7 +25,8 @@ def _store_schema(kind: str, group: str, contract: dict[str, store.Variable]) ->
     text = {"type": "string"}
     entries: Schema = {}
     for name, spec in contract.items():
-        path = f"^{group}{name}{'[^/]+' if name.endswith('_') else ''}/"
+        fixed = "|".join(other for other in contract if other != name and other.startswith(name))
+        path = f"^{group}(?!(?:{fixed})/){name}[^/]+/" if name.endswith("_") else f"^{group}{name}/"
         fill = "NaN" if isinstance(spec.fill, float) else spec.fill
         entries[path + r"\.zarray$"] = _holding({"zarr_format": 2, "dtype": spec.dtype, "fill_value": fill})
         described = {"_ARRAY_DIMENSIONS": list(spec.dims), "long_name": spec.long_name, **spec.attrs}
@@ -48,6 +50,7 @@ def schemas() -> dict[str, str]:
         "store": _store_schema("dataset", "[^/]+/", store.REGION_VARIABLES),
         "forecast": _store_schema("forecast", "", store.FORECAST_VARIABLES),
         "prompts": Prompts.model_json_schema(),
+        "sensor-mapping": SensorMapping.model_json_schema(),
         "recipe": Recipe.model_json_schema(),
         "qa-report": QaReport.model_json_schema(),
         "model": ModelCard.model_json_schema(),

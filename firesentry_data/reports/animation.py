@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from firesentry_data.reports.overlays import fit_width, outlined
+from firesentry_data.reports.overlays import FAINT, INK, PAPER, fit_width, outlined
 
 _PANEL_PX, _GAP_PX, _HEADER_PX, _FOOTER_PX = 384, 8, 62, 30
-_PAPER, _INK, _FAINT, _ACCENT = (24, 24, 27), (240, 240, 240), (165, 165, 172), (255, 176, 59)
+_ACCENT = (255, 176, 59)
 _OBSERVED_MS, _FORECAST_MS, _LAST_MS = 200, 450, 1800
 
 
@@ -33,7 +33,7 @@ def forecast_gif(
     for index, still in enumerate(observed):
         picture = outlined(still.rgb, still.mask, _PANEL_PX)
         panels = [("Observed", picture), ("Observed", picture), ("Observed fire", _shaded(still.mask))]
-        pages.append(_page(title, f"{(index + 1 - len(observed)) * step_s:g} s", _FAINT, panels))
+        pages.append(_page(title, f"{(index + 1 - len(observed)) * step_s:g} s", FAINT, panels))
     for lead, still in enumerate(predicted):
         filmed = outlined(truth[lead].rgb, truth[lead].mask, _PANEL_PX) if lead < len(truth) else None
         panels = [
@@ -55,13 +55,13 @@ def _shaded(probability: np.ndarray) -> np.ndarray:
 
 def _page(title: str, time: str, colour: tuple[int, int, int], panels: list[tuple[str, np.ndarray]]) -> Image.Image:
     size = len(panels) * (_PANEL_PX + _GAP_PX) + _GAP_PX, _HEADER_PX + panels[0][1].shape[0] + _FOOTER_PX
-    page = Image.new("RGB", size, _PAPER)
+    page = Image.new("RGB", size, PAPER)
     draw, large, small = ImageDraw.Draw(page), ImageFont.load_default(19), ImageFont.load_default(14)
-    draw.text((_GAP_PX, _GAP_PX), title, _INK, large)
+    draw.text((_GAP_PX, _GAP_PX), title, INK, large)
     draw.text((size[0] - _GAP_PX, _GAP_PX), time, colour, large, anchor="ra")
-    draw.text((_GAP_PX, size[1] - _GAP_PX), "The white line is the edge of the fire mask.", _FAINT, small, anchor="ld")
+    draw.text((_GAP_PX, size[1] - _GAP_PX), "The white line is the edge of the fire mask.", FAINT, small, anchor="ld")
     for index, (caption, picture) in enumerate(panels):
         left = _GAP_PX + index * (_PANEL_PX + _GAP_PX)
-        draw.text((left, _HEADER_PX - 5), caption, _INK, small, anchor="ld")
+        draw.text((left, _HEADER_PX - 5), caption, INK, small, anchor="ld")
         page.paste(Image.fromarray(picture), (left, _HEADER_PX))
     return page.quantize(palette=page.resize((size[0] // 3, size[1] // 3), Image.Resampling.NEAREST).quantize())

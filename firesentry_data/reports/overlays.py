@@ -8,6 +8,7 @@ from firesentry_data.spec.store import FIRE, UNLABELLED
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COMMISSION, OMISSION, AGREED = (230, 159, 0), (86, 180, 233), (235, 235, 235)
 OUTLINE = (255, 255, 255)
+PAPER, INK, FAINT = (24, 24, 27), (240, 240, 240), (165, 165, 172)
 
 
 def fit_width(image: np.ndarray, width: int) -> np.ndarray:

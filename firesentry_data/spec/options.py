@@ -9,7 +9,8 @@ PathLike = str | Path
 Quality = Literal["fast", "balanced", "reference"]
 PairBy = Literal["name", "order"]
 Meaning = Literal["active", "affected"]
-PaletteName = Literal["firesentry", "white-hot", "black-hot"]
+PaletteName = Literal["firesentry", "white-hot", "black-hot", "iron", "inferno", "rainbow", "hot"]
+TiffUnit = Literal["celsius", "kelvin", "decikelvin", "centikelvin"]
 
 SAM2_MODEL = "facebook/sam2.1-hiera-tiny"
 SAM2_LAYER = "sam2"
@@ -18,6 +19,7 @@ RELEASE_LAYER = "release"
 GRID_SIZE = 256
 FPS = 1.0
 CLIP_MINUTES = 16.0
+SENSOR_MAX_AGE_S = 120.0
 TRAIN_MINUTES = 10.0
 MEMBERS = 4
 

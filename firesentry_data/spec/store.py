@@ -7,15 +7,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.sensors import QUANTITIES
 
 FORMAT_KEY = "firesentry_format_version"
 FORMAT_VERSION = 1
 KIND_KEY = "firesentry_kind"
 
+# Folders beside the store, named after it.
+CLIPS_SUFFIX, SHEETS_SUFFIX = ".clips", ".contact-sheets"
+
 LAYER_PREFIX = "mask_"
 NO_FIRE, FIRE, UNLABELLED = 0, 1, 255
-HEAT_MISSING = 65535
-HEAT_STEPS = 4096
+SENSOR_PREFIX, EM_PREFIX, LV_PREFIX = "sensor_", "em_", "lv_"
 
 
 class Flag(enum.IntFlag):
@@ -24,6 +27,9 @@ class Flag(enum.IntFlag):
     BLANK = 1
     FROZEN = 2
     UNREGISTERED = 4
+    BLURRED = 8
+    ZOOMED = 16
+    TRANSIT = 32
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Variable:
 
 
 _TIME, _FRAMES, _LEADS = ("time",), ("time", "y", "x"), ("lead", "y", "x")
+_READINGS = ("sensor_time",)
 _MASK_FLAGS = {"flag_values": [NO_FIRE, FIRE], "flag_meanings": "no_fire fire"}
 _CLOCK = {"units": "microseconds since 1970-01-01", "calendar": "proleptic_gregorian", "standard_name": "time"}
 
@@ -51,18 +58,12 @@ REGION_VARIABLES = {
     "time": Variable(_TIME, "<i8", "capture time, UTC", _CLOCK, coordinate=True),
     "clip_index": Variable(_TIME, "<i4", "number of the clip", coordinate=True, required=True),
     "run_index": Variable(_TIME, "<i4", "rises at each break in the recording", coordinate=True, required=True),
+    "clock_known": Variable(_TIME, "|b1", "false after a break of unknown length", required=True),
     "source_index": Variable(_TIME, "<i4", "position of the frame's file in the region's sources", required=True),
     "source_time": Variable(_TIME, "<f8", "time of the frame within its file", {"units": "s"}, required=True),
     "ir": Variable((*_FRAMES, "band"), "|u1", "infrared picture in its recorded colours, RGB", required=True),
     "in_view": Variable(_FRAMES, "|b1", "whether the camera saw the pixel", required=True),
-    "heat": Variable(
-        _FRAMES,
-        "<u2",
-        "position along the palette, 0 coldest to 1 hottest",
-        {"units": "1", "scale_factor": 1 / HEAT_STEPS},
-        fill=HEAT_MISSING,
-        required=True,
-    ),
+    "heat": Variable(_FRAMES, "<f4", "rises with temperature", fill=math.nan, required=True),
     "flags": Variable(
         _TIME,
         "<u2",
@@ -74,6 +75,26 @@ REGION_VARIABLES = {
         ("time", "row", "col"), "<f8", "homography from the camera's pixel centres to the grid's", required=True
     ),
     LAYER_PREFIX: Variable(_FRAMES, "|u1", "fire mask", _MASK_FLAGS, fill=UNLABELLED),
+    "visible": Variable(("visible_time", "y", "x", "band"), "|u1", "visible light, RGB"),
+    "visible_elapsed": Variable(
+        ("visible_time",), "<f8", "capture time, as `elapsed`", {"units": "s"}, fill=math.nan, coordinate=True
+    ),
+    "visible_registered": Variable(("visible_time",), "|b1", "whether the picture is on the grid, not merely resized"),
+    EM_PREFIX: Variable(_TIME, "<f8", "the stations' latest readings, averaged", fill=math.nan),
+    "sensor_time": Variable(_READINGS, "<i8", "the logger's time stamp, UTC", _CLOCK),
+    "sensor_known_at": Variable(_READINGS, "<i8", "by when the reading must have been taken, UTC", _CLOCK),
+    "sensor_station": Variable(_READINGS, "<i4", "position of the station in the region's stations"),
+    "sensor_flags": Variable(
+        _READINGS,
+        "<u2",
+        "which of the readings are impossible",
+        {
+            "flag_masks": [1 << bit for bit in range(len(QUANTITIES))],
+            "flag_meanings": " ".join(f"impossible_{name}" for name in QUANTITIES),
+        },
+    ),
+    SENSOR_PREFIX: Variable(_READINGS, "<f8", "reading as logged, in the store's units", fill=math.nan),
+    LV_PREFIX: Variable(("y", "x"), "<f4", "land and vegetation", fill=math.nan),
 }
 
 FORECAST_VARIABLES = {

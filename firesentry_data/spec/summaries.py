@@ -2,6 +2,9 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
+
+from pydantic import Field
 
 from firesentry_data.spec.documents import Document
 from firesentry_data.spec.options import Meaning
@@ -11,6 +14,13 @@ class LayerInfo(Document):
     meaning: Meaning
     causal: bool
     labelled_frames: int
+
+
+class PlaceInfo(Document):
+    crs: str
+    method: str
+    pixel_size_m: tuple[float, float]
+    residual_m: float | None
 
 
 class RegionInfo(Document):
@@ -25,6 +35,16 @@ class RegionInfo(Document):
     palette: str
     stabilized: bool
     layers: dict[str, LayerInfo]
+    reference_frame: int | None
+    place: PlaceInfo | None
+    visible_frames: int
+    sensor_coverage: dict[str, float]
+    """For each `em_` variable, the share of frames that have a value."""
+    vegetation_coverage: dict[str, float]
+    """For each `lv_` variable, the share of the grid that has a value."""
+    clips: int
+    notes: list[str]
+    """What is missing or went wrong, and what to do about it."""
     variables: list[str]
 
 
@@ -32,6 +52,20 @@ class StoreInfo(Document):
     format_version: int
     frames: int
     regions: dict[str, RegionInfo]
+
+
+class Ingested(StoreInfo):
+    contact_sheets: list[Path]
+
+
+class Inspection(Document):
+    """What was understood of one input file. A value that it does not give is null."""
+
+    kind: str
+    records: int
+    first: dict[str, Any]
+    details: dict[str, Any] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)
 
 
 class Verification(Document):

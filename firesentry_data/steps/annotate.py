@@ -38,7 +38,7 @@ CHECKPOINT_EVERY_S = 10.0
 class _Task:
     region: Region
     frames: list[int]
-    """Those that get a mask: the range, less its blank frames."""
+    """Those that get a mask: the range, less the frames that are blank or in transit."""
     cues: Cues
     update: layers.LayerUpdate
 
@@ -81,7 +81,7 @@ def annotate(
         chosen = _prompts_within(listed, region, span)
         cues = gather(chosen, partial(_mask_prompt, shape=region.grid_shape))
         span = range(min(cues), span.stop) if causal else span
-        blank = region["flags"].read() & int(Flag.BLANK)
+        blank = region["flags"].read() & int(Flag.BLANK | Flag.TRANSIT)
         usable = [frame for frame in span if frame in cues or not blank[frame]]
         latest_start = max(first_cues(cues))
         looks_ahead_to = latest_start if not causal and latest_start > usable[0] else None

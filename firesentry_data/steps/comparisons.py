@@ -46,7 +46,7 @@ def _region_folders(folder: Path) -> dict[str, Path]:
     """Its sub-folders, when it has those in place of masks."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of masks. To compare layers, name their store first.")
-    if names.files(folder, masks.IMAGE_SUFFIXES):
+    if names.files(folder, names.IMAGE_SUFFIXES):
         return {}
     return {path.name: path for path in names.children(folder) if path.is_dir()}
 

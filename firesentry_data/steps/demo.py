@@ -1,7 +1,6 @@
 """`firesentry-data demo`"""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.geometry import grid
 from firesentry_data.segment.weights import locate
 from firesentry_data.spec.model import ModelCard
@@ -20,7 +20,6 @@ from firesentry_data.steps.annotate import annotate
 from firesentry_data.steps.arguments import checked
 from firesentry_data.steps.ingest import ingest
 from firesentry_data.steps.masks import import_masks
-from firesentry_data.steps.parallel import threaded_map
 from firesentry_data.steps.predict import predict_firediff
 from firesentry_data.steps.qa_report import PAGE_FILE, qa_report
 from firesentry_data.steps.train import train_firediff
@@ -28,21 +27,22 @@ from firesentry_data.store.outputs import new_folder
 from firesentry_data.synthetic import files
 from firesentry_data.synthetic.burn import simulate
 from firesentry_data.synthetic.camera import Camera
+from firesentry_data.synthetic.card import write_take
 from firesentry_data.synthetic.clicks import clicks
 
 log = logging.getLogger(__name__)
 
 _REGION, _TRUTH = "simulated", "truth"
 _START = datetime.fromisoformat("2025-03-01T14:00:00+08:00")
-_DURATION_S, _CAMERA_FPS = 240, 3
+_DURATION_S, _CAMERA_FPS = 240, 2
 _FIRST_LABELLED, _SPOT_PROMPTED, _FORECAST_AT = 180, 190, 229
 _TRAINING_MINUTES = 0.6
-_VIDEO = Path("DCIM/100MEDIA/DJI_0001_T.MP4")
 
 
 @dataclass(frozen=True)
 class DemoResult:
     store: Path
+    contact_sheet: Path
     qa: QaReport
     qa_page: Path
     model: ModelCard
@@ -70,8 +70,11 @@ def demo(
     if not field.exists():
         with new_folder(field) as staged:
             _simulate(staged, progress)
-    log.info("2/6 Ingesting the video, and the true masks to score against")
-    ingest(field / _VIDEO, store, regions=_REGION, start=_START, progress=progress)
+    log.info("2/6 Ingesting the card, the log and the maps, and the true masks to score against")
+    log_file, maps = field / "weather.csv", sorted(field.glob("*.tif"))
+    ingested = ingest(
+        field / "card", store, regions=_REGION, timezone="+08:00", sensors=log_file, vegetation=maps, progress=progress
+    )
     import_masks(store, field / "true-masks", region=_REGION, layer=_TRUTH, meaning="active", progress=progress)
     log.info("3/6 Labelling the last %d seconds with SAM2, from clicks on the true fire", _DURATION_S - _FIRST_LABELLED)
     prompts, frames = field / "prompts.json", slice(_FIRST_LABELLED, None)
@@ -91,19 +94,20 @@ def demo(
         sam2=sam2,
         device=device,
     )
-    return DemoResult(store, report, root / "qa" / PAGE_FILE, card, forecast)
+    return DemoResult(store, ingested.contact_sheets[0], report, root / "qa" / PAGE_FILE, card, forecast)
 
 
 def _simulate(folder: Path, progress: Progress) -> None:
     camera = Camera(simulate(duration_s=_DURATION_S))
-    times_s = np.arange(_DURATION_S * _CAMERA_FPS) / _CAMERA_FPS
+    spans_s = [(0, _DURATION_S // 2), (_DURATION_S // 2, _DURATION_S)]
 
-    def pictures() -> Iterator[np.ndarray]:
-        for done, picture in enumerate(threaded_map(camera.picture, times_s), 1):
-            yield picture
-            progress("Filming", done, len(times_s))
+    def film(number: int) -> Path:
+        return write_take(folder / "card", number + 1, camera, spans_s[number], _CAMERA_FPS, _START, wide=(480, 854))
 
-    files.write_video(folder / _VIDEO, pictures(), _CAMERA_FPS)
+    progress("Filming", 0, len(spans_s))
+    for done, _ in enumerate(threaded_map(film, range(len(spans_s))), 1):
+        progress("Filming", done, len(spans_s))
+    files.write_maps(folder, camera.burn)
     files.write_true_masks(folder / "true-masks", camera, range(_DURATION_S))
     files.write_weather_log(folder / "weather.csv", camera.burn, _START, _DURATION_S)
     prompts = [_prompt(camera, 0, _FIRST_LABELLED, points=6), _prompt(camera, 1, _SPOT_PROMPTED, points=2)]

@@ -1,11 +1,22 @@
 """`firesentry-data info` and `verify`"""
 
+import json
+from collections.abc import Iterator
+
 import numpy as np
 
 from firesentry_data.align import clock
 from firesentry_data.spec.options import PathLike, Progress, no_progress
-from firesentry_data.spec.store import FORECAST_VARIABLES, FORMAT_KEY, KIND_KEY, REGION_VARIABLES, Flag
-from firesentry_data.spec.summaries import LayerInfo, RegionInfo, StoreInfo, Verification
+from firesentry_data.spec.store import (
+    EM_PREFIX,
+    FORECAST_VARIABLES,
+    FORMAT_KEY,
+    KIND_KEY,
+    LV_PREFIX,
+    REGION_VARIABLES,
+    Flag,
+)
+from firesentry_data.spec.summaries import LayerInfo, PlaceInfo, RegionInfo, StoreInfo, Verification
 from firesentry_data.store import integrity
 from firesentry_data.store.dataset import Group, Region, open_any, open_store
 from firesentry_data.store.layers import labelled_frames
@@ -41,8 +52,52 @@ def _describe(region: Region) -> RegionInfo:
             )
             for name, layer in layers.items()
         },
+        reference_frame=region.attrs.get("reference_frame"),
+        place=_place(region),
+        visible_frames=len(region.arrays.get("visible", ())),
+        sensor_coverage=_coverage(region, EM_PREFIX),
+        vegetation_coverage=_coverage(region, LV_PREFIX),
+        clips=len(json.loads(region.attrs["clips"])),
+        notes=list(_notes(region)),
         variables=list(region.arrays),
     )
+
+
+def _place(region: Region) -> PlaceInfo | None:
+    attrs = region.attrs
+    if "crs" not in attrs:
+        return None
+    method, residual_m = attrs["georeference_method"], attrs.get("georeference_residual_m")
+    return PlaceInfo(crs=attrs["crs"], method=method, pixel_size_m=attrs["pixel_size_m"], residual_m=residual_m)
+
+
+def _coverage(region: Region, prefix: str) -> dict[str, float]:
+    named = ((name.removeprefix(prefix), array) for name, array in region.arrays.items() if name.startswith(prefix))
+    return {name: float(np.isfinite(array.read()).mean()) for name, array in named}
+
+
+def _notes(region: Region) -> Iterator[str]:
+    yield from region.attrs["notes"]
+    if "time" not in region.arrays:
+        fix = (
+            "the camera's time zone with --timezone"
+            if "origin" in region.attrs
+            else "the first frame's time with --start"
+        )
+        loss = ", so the sensor log is kept but not joined" if "sensor_time" in region.arrays else ""
+        yield f"No clock{loss}. Give {fix}."
+    elif not (known := region["clock_known"].read()).all():
+        yield f"Time may be missing before frame {known.argmin()}. From there `time` is unsure, and `em_` empty."
+    if "crs" not in region.attrs:
+        yield "No place. Give --gcps, or --center with --pixel-size and --heading."
+    if region.attrs["palette"] == "unknown":
+        yield "The palette is not a known one, so `heat` is empty. Name the nearest with --palette."
+    if region.attrs["stabilized"] and "reference_frame" not in region.attrs:
+        yield "No steady view of the ground was found. If the camera was fixed, use --no-stabilize."
+    if "visible" in region.arrays and not (registered := region["visible_registered"].read()).all():
+        yield f"{(~registered).sum():,} of {len(registered):,} visible pictures failed to register: only resized."
+    if "sensor_flags" in region.arrays and (impossible := np.count_nonzero(region["sensor_flags"].read())):
+        yield f"{impossible:,} sensor records hold an impossible reading, which is flagged and not used."
 
 
 def verify(store: PathLike, *, progress: Progress = no_progress) -> Verification:

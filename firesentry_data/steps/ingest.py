@@ -1,55 +1,42 @@
 """`firesentry-data ingest`"""
 
+import json
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from datetime import datetime
-from functools import partial
+from dataclasses import asdict, replace
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import cv2
-import numpy as np
 from pydantic import Field
 
 from firesentry_data.align import clock
-from firesentry_data.align.anomalies import frame_flags
-from firesentry_data.align.stabilize import Stabilizer, texture
-from firesentry_data.footage import release, video
-from firesentry_data.footage.recording import Recording, Sample, from_video
-from firesentry_data.geometry import grid
+from firesentry_data.align.sensors.logs import Station, read_log, read_mapping
+from firesentry_data.footage import card
+from firesentry_data.footage.flight import Flight, Footage, Reading
 from firesentry_data.spec import options
-from firesentry_data.spec.errors import InputError, OutputExistsError
-from firesentry_data.spec.options import RELEASE_LAYER, PaletteName, PathLike, Progress, no_progress
-from firesentry_data.spec.store import HEAT_MISSING, HEAT_STEPS, LAYER_PREFIX, UNLABELLED, Flag, check_name
-from firesentry_data.spec.summaries import StoreInfo
-from firesentry_data.steps.arguments import Positive, checked
+from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.options import PaletteName, PathLike, Progress, TiffUnit, no_progress
+from firesentry_data.spec.sensors import SensorMapping
+from firesentry_data.spec.store import CLIPS_SUFFIX, check_name
+from firesentry_data.spec.summaries import Ingested
+from firesentry_data.steps.arguments import Finite, Positive, checked
 from firesentry_data.steps.info import info
-from firesentry_data.steps.parallel import threaded_map
-from firesentry_data.store import layers, metadata, provenance
-from firesentry_data.store.dataset import as_names, existing_regions, listing
-from firesentry_data.store.provenance import Record
-from firesentry_data.store.transaction import GroupWriter, transaction
-from firesentry_data.thermal import palettes
+from firesentry_data.steps.ingesting import checks, sheets
+from firesentry_data.steps.ingesting.context import Context, Nadir, add_context
+from firesentry_data.steps.ingesting.flights import Settings, ingest_flight
+from firesentry_data.steps.ingesting.planning import Plan, flights_in
+from firesentry_data.store import provenance
+from firesentry_data.store.dataset import Region, as_names, existing_regions
+from firesentry_data.store.outputs import beside
+from firesentry_data.store.transaction import transaction
+
+if TYPE_CHECKING:
+    from firesentry_data.align.control_points import ControlPoints
 
 log = logging.getLogger(__name__)
 
-_RELEASE_MASK = LAYER_PREFIX + RELEASE_LAYER
-
-
-@dataclass(frozen=True)
-class _Settings:
-    fps: float
-    size: int
-    frame_interval: float | None
-    clip_minutes: float
-    stabilize: bool
-    start: datetime | None
-    palette: PaletteName | None
-
-    @property
-    def shape(self) -> grid.Shape:
-        return self.size, self.size
+Paths = Sequence[PathLike] | PathLike | None
 
 
 @checked
@@ -60,167 +47,159 @@ def ingest(
     regions: Sequence[str] | str | None = None,
     start: str | datetime | None = None,
     timezone: str | None = None,
+    sensors: Paths = None,
+    sensor_mapping: PathLike | None = None,
+    sensor_max_age: Positive | None = None,
+    vegetation: Paths = None,
+    gcps: PathLike | None = None,
+    gcps_crs: str | None = None,
+    center: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = None,
+    pixel_size: Positive | tuple[Positive, Positive] | None = None,
+    heading: Finite | None = None,
     fps: Annotated[Positive, Field(le=1000)] = options.FPS,
-    size: Annotated[int, Field(ge=16, le=options.MAX_GRID_SIZE)] = options.GRID_SIZE,
+    size: Annotated[int, Field(ge=16, le=options.MAX_GRID_SIZE)] | Literal["native"] = options.GRID_SIZE,
     frame_interval: Positive | None = None,
-    clip_minutes: Positive = options.CLIP_MINUTES,
+    exact: bool = False,
+    clip_minutes: Annotated[Positive, Field(ge=0.01)] = options.CLIP_MINUTES,
+    clips: bool = True,
     stabilize: bool = True,
+    reference_frame: Annotated[int, Field(ge=0)] | None = None,
     palette: PaletteName | None = None,
+    infrared: str | None = None,
+    visible: str | None = None,
+    tiff_unit: TiffUnit | None = None,
     overwrite: bool = False,
     progress: Progress = no_progress,
-) -> StoreInfo:
-    """Add infrared footage to a store, creating the store if need be. Each region is committed whole.
+) -> Ingested:
+    """Put footage, and the logs and maps that go with it, on one clock and one grid. Each flight is committed whole.
+
+    Called again, it adds what is new: a later flight, or a clock, place, log or map for the flights that it has.
 
     Args:
-        source: A video file, the public release's folder, or one `Region X` of it.
-        regions: Selects regions of the release, or names a video's region (by default "A").
-        start: When the first frame was captured, in ISO 8601; `timezone` applies if it states no offset.
+        source: A video, a camera's folder, a folder of stills, the public release, or one `Region X` of it.
+        regions: Selects regions of the release. Otherwise names the hover positions, which are by default lettered.
+        start: When the first frame was captured, in ISO 8601. It overrides the camera's clock.
+        timezone: The zone of every clock that does not state its own.
+        sensors: Logs, as CSV, TSV, TOA5 or xlsx. `sensor_mapping` explains what they leave open.
+        sensor_max_age: Seconds for which a reading stands; by default 120.
+        vegetation: Rasters or stand polygons, each as `FILE` or `NAME=FILE:BAND_OR_FIELD`.
+        gcps: Control points on the reference frame, in the camera's pixels.
+        center, pixel_size, heading: Instead of `gcps`, for a view straight down: latitude and longitude, the metres
+            that a camera pixel covers, and where the top of the picture points.
         fps: Frames kept per second. Footage that is slower keeps every frame.
-        size: The grid's width and height in pixels.
-        frame_interval: Seconds between the source's frames, where the file's own clock is wrong.
-        palette: The false-colour palette; by default it is recognised from the footage.
-        overwrite: Replace a region that exists, along with all its mask layers.
+        frame_interval: Seconds between the source's frames, for a time-lapse or for stills without times.
+        exact: Take the frame nearest to each sampling time, even where a keyframe is near.
+        reference_frame: Stabilise to this frame, in one region, instead of finding the hovers.
+        infrared, visible: Patterns such as "*_IR.mp4", for a camera that does not name its files as DJI does.
+        overwrite: Replace what differs. New frames replace a whole region, and with it its mask layers.
 
     Raises:
         InputError, OutputExistsError, StoreError
     """
-    root = Path(store)
-    recordings = _find(Path(source), as_names(regions), fps, frame_interval)
-    if start and len(recordings) > 1:
-        raise InputError("--start is the time of one region's first frame. Choose the region with --region.")
-    began = clock.parse_time(start, timezone, "--start") if start else None
-    settings = _Settings(fps, size, frame_interval, clip_minutes, stabilize, began, palette)
-    jobs = [(recording, _job(recording, settings)) for recording in recordings]
-    jobs = [(recording, job) for recording, job in jobs if not _is_done(root, recording.name, job, overwrite)]
-    for recording, job in jobs:
-        with transaction(root, recording.name) as staged:
-            if not _is_done(root, recording.name, job, overwrite):
-                staged.begin()
-                _write_region(staged.folder, recording, settings, job, progress)
-                staged.commit()
-    return info(root)
-
-
-def _find(source: Path, names: list[str], fps: float, frame_interval: float | None) -> list[Recording]:
-    if not source.is_dir():
-        if len(names) > 1:
-            raise InputError(f"{source} is one region, so it takes one --region, not {len(names)}.")
-        return [from_video(source, names[0] if names else "A", fps, frame_interval)]
-    folders = release.find_regions(source)
-    if not folders:
-        raise InputError(
-            f"{source} is not the FireSentry release: it has no 'Region X' or 'Infrared Videos' folder. "
-            "To ingest your own footage, name the video file."
-        )
+    root, names, zone = Path(store), as_names(regions), clock.parse_zone(timezone)
+    stored = existing_regions(root)
     for name in names:
-        if name not in folders:
-            raise InputError(f"{source} has no region {name!r}. {listing('regions', list(folders))}")
-    return [release.from_region(folders[name], name, fps, frame_interval) for name in names or folders]
+        check_name(name, "region", list(stored))
+    reading = Reading(fps, frame_interval, exact, zone, infrared, visible, tiff_unit)
+    ingested = {key for region in stored.values() for record in flights_in(region) for key in record["files"]}
+    found = card.find(Path(source), names, reading, ingested)
+    if len(found) > 1 and (start or gcps or center):
+        raise InputError("--start, --gcps and --center each describe one region. Choose it with --region.")
+    if start:
+        _set_clock(found[0].flights, clock.parse_time(start, zone, "--start"))
+
+    mapping = read_mapping(Path(sensor_mapping) if sensor_mapping else None)
+    stations = [station for path in _listed(sensors) for station in read_log(Path(path), mapping, zone)]
+    context = Context(None, _place(gcps, gcps_crs, center, pixel_size, heading), stations, sensor_max_age)
+    if vegetation:
+        from firesentry_data.align.vegetation.maps import read_layers
+
+        context = replace(context, vegetation=read_layers([str(each) for each in _listed(vegetation)]))
+
+    settings = Settings(size, clip_minutes, stabilize, reference_frame, palette)
+    job = provenance.record("ingest", asdict(settings) | {k: v for k, v in asdict(reading).items() if k != "zone"})
+    roams = stabilize and reference_frame is None
+    plans = [Plan(root, each, [each.region] if each.region else names, job, roams, overwrite) for each in found]
+    contexts = [replace(context, stations=[*_own_logs(each), *stations]) for each in found]
+    for plan, each in zip(plans, contexts, strict=True):
+        plan.check(stored)
+        checks.check_context(plan, each, stations, stored)
+
+    made = [
+        path
+        for plan, each in zip(plans, contexts, strict=True)
+        for path in _carry_out(plan, each, settings, clips, progress)
+    ]
+    return Ingested(**dict(info(root)), contact_sheets=made)
 
 
-def _job(recording: Recording, settings: _Settings) -> Record:
-    files = provenance.files_fingerprint(recording.sources + recording.mask_sources)
-    start = settings.start and settings.start.isoformat()
-    return provenance.record("ingest", asdict(settings) | {"start": start, "files": files})
+def _listed(paths: Paths) -> Sequence[PathLike]:
+    return [paths] if isinstance(paths, str | Path) else paths or []
 
 
-def _is_done(root: Path, name: str, job: Record, overwrite: bool) -> bool:
-    regions = existing_regions(root)
-    check_name(name, "region", list(regions))
-    if name not in regions or overwrite:
-        return False
-    if not provenance.made_by(regions[name].attrs, job):
-        raise OutputExistsError(f"Region {name} of {root}")
-    log.info("Region %s is already ingested", name)
-    return True
+def _set_clock(flights: list[Flight], start: datetime) -> None:
+    """The camera's clock may be wrong, but it still measures the gaps between flights."""
+    gaps_s = [0.0] + [clock.seconds_between(flights[0].start, flight.start) for flight in flights[1:]]
+    for flight, gap_s in zip(flights, gaps_s, strict=True):
+        flight.start = None if gap_s is None else start + timedelta(seconds=gap_s)
 
 
-@dataclass(frozen=True)
-class _Shrunk:
-    """A sample at the grid's size, not yet moved onto the reference view."""
+def _place(
+    gcps: PathLike | None,
+    crs: str | None,
+    center: tuple[float, float] | None,
+    pixel_size: float | tuple[float, float] | None,
+    heading: float | None,
+) -> "ControlPoints | Nadir | None":
+    if center is None and pixel_size is None and heading is None:
+        if gcps is None:
+            return None
+        from firesentry_data.align.control_points import read_control_points
 
-    sample: Sample
-    camera_shape: grid.Shape
-    rgb: np.ndarray
-    heat: np.ndarray | None
-    fire_coverage: np.ndarray | None
-    texture: np.ndarray
-
-
-def _shrink(sample: Sample, shape: grid.Shape, palette: PaletteName | None) -> _Shrunk:
-    rgb = sample.picture.rgb()
-    # The palette is undone first: the mean of two colours is not the colour of their mean heat.
-    levels = palettes.to_heat(rgb, palette) if palette else cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    heat = grid.resize(levels.astype(np.float32), shape)
-    fire = grid.coverage(sample.mask(), shape) if sample.mask else None
-    camera_shape = rgb.shape[0], rgb.shape[1]
-    return _Shrunk(sample, camera_shape, grid.resize(rgb, shape), heat if palette else None, fire, texture(heat))
+        return read_control_points(Path(gcps), crs)
+    if gcps or center is None or pixel_size is None or heading is None:
+        raise InputError("Place the footage either with --gcps, or with all of --center, --pixel-size and --heading.")
+    return Nadir(center, pixel_size if isinstance(pixel_size, tuple) else (pixel_size, pixel_size), heading)
 
 
-def _recognize_palette(recording: Recording) -> PaletteName | None:
-    sources = recording.sources[:: max(1, len(recording.sources) // 4)]
-    pictures = [picture for path in sources for picture in video.glimpse(path, max(1, 6 // len(sources)))]
-    palette = palettes.recognize(np.concatenate([picture[::7, ::7].reshape(-1, 3) for picture in pictures]))
-    if palette is None:
-        log.warning("Region %s has no known palette, so its `heat` is left empty. See --palette.", recording.name)
-    return palette
+def _own_logs(footage: Footage) -> list[Station]:
+    return [station for path in footage.logs for station in read_log(path, SensorMapping(), footage.logs_zone)]
 
 
-def _write_region(folder: Path, recording: Recording, settings: _Settings, job: Record, progress: Progress) -> None:
-    shape, task = settings.shape, f"Region {recording.name}"
-    palette = settings.palette or _recognize_palette(recording)
-    out = GroupWriter(folder, provenance.as_attrs([job]))
-    stabilizer, previous = Stabilizer(shape), None
-    elapsed: list[float] = []
-    jumped: list[bool] = []
-    labelled: list[int] = []
-    for frame in threaded_map(partial(_shrink, shape=shape, palette=palette), recording.samples()):
-        # Measured even when it is not undone, since a jump of the view marks a break either way.
-        registration = stabilizer.register(frame.texture)
-        motion = registration.motion if settings.stabilize else np.eye(3)
-        flags, previous = frame_flags(frame.rgb, previous), frame.rgb
-        if settings.stabilize and not registration.found:
-            flags |= Flag.UNREGISTERED
-        seen = grid.in_view(motion, shape)
-        heat = np.full(shape, HEAT_MISSING, np.uint16)
-        if frame.heat is not None:
-            steps = np.clip(grid.warp(frame.heat, motion), 0, 255) * (HEAT_STEPS / 255) + 0.5
-            np.copyto(heat, steps, where=seen, casting="unsafe")
-        out.append(
-            ir=cv2.copyTo(grid.warp(frame.rgb, motion), seen.view(np.uint8)),
-            heat=heat,
-            in_view=seen,
-            flags=int(flags),
-            to_reference=motion @ grid.scaling(frame.camera_shape, shape),
-            source_index=frame.sample.source_index,
-            source_time=frame.sample.picture.time_s,
-        )
-        if frame.fire_coverage is not None:
-            labelled.append(len(elapsed))
-            out.append(**{_RELEASE_MASK: layers.to_stored(grid.warp_mask(frame.fire_coverage, motion), seen)})
-        elif recording.mask_sources:
-            out.append(**{_RELEASE_MASK: np.full(shape, UNLABELLED)})
-        elapsed.append(frame.sample.elapsed_s)
-        jumped.append(registration.jumped)
-        progress(task, len(elapsed), max(recording.expected_samples, len(elapsed) + 1))
-    progress(task, len(elapsed), len(elapsed))
+def _carry_out(plan: Plan, context: Context, settings: Settings, clips: bool, progress: Progress) -> list[Path]:
+    """Returns the contact sheets of the footage's regions."""
+    with transaction(plan.root, f"region {plan.names[0] if plan.names else 'A'}") as staged:
+        # Another process may have done some of the work while this one waited for the lock.
+        before = existing_regions(plan.root)
+        replaced = plan.check(before)
+        for flight in plan.footage.flights:
+            if destination := plan.destination(flight, existing_regions(plan.root), replaced):
+                ingest_flight(staged, flight, destination, settings, plan.job, clips, progress)
+                _remove_stale_clips([before[name] for name in replaced], existing_regions(plan.root))
+                replaced = []
+            else:
+                log.info("%s is already ingested", plan.footage.region or flight.sources[0].name)
 
-    times = np.array(elapsed)
-    out.extend(
-        elapsed=times,
-        clip_index=times // (settings.clip_minutes * 60),
-        run_index=clock.run_index(times, recording.interval_s, np.array(jumped)),
-        time=clock.to_stored(settings.start, times) if settings.start else [],
-    )
-    if recording.mask_sources:
-        # The release does not say how its masks were prompted, so they cannot be called causal.
-        imported = job | {"frames": layers.spans(labelled), "causal": False}
-        out.arrays[_RELEASE_MASK].attrs |= layers.layer_attrs("active", [imported])
-    out.close()
-    described = {
-        "sources": [path.name for path in recording.sources],
-        "camera_shape": list(frame.camera_shape),
-        "palette": palette or "unknown",
-        "stabilized": settings.stabilize,
-    }
-    metadata.write_group(folder, described | provenance.as_attrs([job]))
+        made = []
+        for index, (region, origin) in enumerate(plan.regions(existing_regions(plan.root))):
+            own = replace(context, origin=origin, place=None if index else context.place)
+            changed = add_context(staged, region, own, plan.overwrite)
+            old = before.get(region.name)
+            if (
+                changed
+                or old is None
+                or old["ir"].checksum != region["ir"].checksum
+                or not sheets.sheet_path(region).exists()
+            ):
+                sheets.write_sheet(existing_regions(plan.root)[region.name])
+            made.append(sheets.sheet_path(region))
+        return made
+
+
+def _remove_stale_clips(replaced: list[Region], now: dict[str, Region]) -> None:
+    def files(region: Region | None) -> set[str]:
+        return {clip["file"] for clip in json.loads(region.attrs["clips"])} if region else set()
+
+    for region in replaced:
+        for name in files(region) - files(now.get(region.name)):
+            (beside(region.path.parent, CLIPS_SUFFIX) / region.name / Path(name).name).unlink(missing_ok=True)

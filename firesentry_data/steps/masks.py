@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from firesentry_data.footage import masks, video
+from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.geometry import grid
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Meaning, PathLike, Progress, no_progress
 from firesentry_data.spec.summaries import Labelled
 from firesentry_data.steps.arguments import checked
-from firesentry_data.steps.parallel import threaded_map
 from firesentry_data.store import layers, provenance
 from firesentry_data.store.dataset import Region, open_store
 
@@ -55,13 +55,13 @@ def import_masks(
         InputError, OutputExistsError, StoreError
     """
     target, path = open_store(store).region(region), Path(source)
-    lazy: Iterator[masks.LazyMask]
+    lazy: Iterator[tuple[int, masks.LazyMask]]
     if path.is_dir():
         files = files_within(path, target)
         frames, sources = list(files), list(files.values())
-        lazy = (partial(masks.read_mask, file) for file in sources)
+        lazy = ((frame, partial(masks.read_mask, file)) for frame, file in files.items())
     else:
-        length = sum(1 for _ in video.decode(path))
+        length = len(video.read_index(path).pts)
         if length != target.frames:
             raise InputError(f"{path} has {length} frames, but region {region} has {target.frames}.")
         frames, sources, lazy = list(range(length)), [path], masks.video_masks(path)
@@ -70,8 +70,8 @@ def import_masks(
     record = provenance.record("masks import", settings, frames=layers.spans(frames), causal=False)
     with layers.write_layer(target, layers.LayerUpdate(layer, meaning, record, overwrite)) as opened:
         if opened:
-            placed = threaded_map(lambda pair: onto_grid(target, pair[0], pair[1]()), zip(frames, lazy, strict=True))
-            for done, (frame, mask) in enumerate(zip(frames, placed, strict=True), 1):
+            placed = threaded_map(lambda pair: (pair[0], onto_grid(target, pair[0], pair[1]())), lazy)
+            for done, (frame, mask) in enumerate(placed, 1):
                 opened[0][frame] = mask
                 progress("Importing masks", done, len(frames))
     return Labelled(region=region, layer=layer, frames=len(frames), already_done=opened is None)

@@ -117,7 +117,7 @@ def _frame(at: int | str | None, region: Region) -> int:
         return region.frames - 1
     if isinstance(at, int) or at.removeprefix("-").isdecimal():
         return int(at)
-    moment = clock.to_stored(clock.parse_time(at, None, "--at"), np.zeros(1))[0]
+    moment = clock.microseconds(clock.parse_time(at, None, "--at"))
     if "time" not in region.arrays:
         raise InputError(f"Region {region.name} has no clock, so --at must be a frame number.")
     times = region["time"].read()

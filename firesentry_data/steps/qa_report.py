@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.metrics.counts import Counts, count
 from firesentry_data.reports import overlays, tables
 from firesentry_data.spec.errors import InputError, OutputExistsError
@@ -11,7 +12,6 @@ from firesentry_data.spec.qa import QaReport, Scores
 from firesentry_data.steps import comparisons
 from firesentry_data.steps.arguments import checked
 from firesentry_data.steps.comparisons import Pair
-from firesentry_data.steps.parallel import threaded_map
 from firesentry_data.store.dataset import as_names, open_store
 from firesentry_data.store.outputs import write_file
 

@@ -64,6 +64,13 @@ class Array:
     def chunk_count(self) -> int:
         return math.ceil(len(self) / self.chunk_shape[0])
 
+    def checksums(self) -> list[int]:
+        """The CRC-32 of each chunk, as committed."""
+        manifest = self.path / MANIFEST
+        if not manifest.is_file() or digest(content := manifest.read_bytes()) != self.checksum:
+            raise StoreError(f"{manifest}: the checksums are missing or damaged")
+        return json.loads(content)["crc32"]
+
     def chunk(self, index: int) -> np.ndarray:
         """A whole chunk, read-only. The last one read is kept, so going frame by frame decodes each once."""
         held = self._held
@@ -89,18 +96,27 @@ class Array:
 class ArrayWriter:
     """Fills a new array's folder row by row, in any order, with one chunk in memory.
 
-    Rows that are never written keep their value in `base`, or else the variable's fill value.
+    Rows that are never written keep their value in `base`, or else the variable's fill value. With `extends`, rows are
+    only added after those of `base`, whose full chunks are neither read nor written again.
     """
 
     def __init__(
-        self, path: Path, spec: Variable, shape: tuple[int, ...], attrs: dict[str, Any], base: Array | None = None
+        self,
+        path: Path,
+        spec: Variable,
+        shape: tuple[int, ...],
+        attrs: dict[str, Any],
+        base: Array | None = None,
+        extends: bool = False,
     ) -> None:
         self.path, self.spec, self.attrs, self.base = path, spec, attrs, base
         self.length, row_shape = shape[0], shape[1:]
         self.dtype = np.dtype(spec.dtype)
-        most = MAX_FRAMES_PER_CHUNK if "y" in spec.dims else MAX_ROWS_PER_CHUNK
+        most = MAX_FRAMES_PER_CHUNK if "y" in spec.dims[1:] else MAX_ROWS_PER_CHUNK
         self.rows = max(1, min(most, CHUNK_BYTES // (math.prod(row_shape) * self.dtype.itemsize)))
+        self.rows = self.rows if base is None else base.chunk_shape[0]
         self.chunk_shape = (self.rows, *row_shape)
+        self._kept = base.checksums()[: len(base) // self.rows] if base is not None and extends else []
         self._open: tuple[int, np.ndarray] | None = None
         path.mkdir(parents=True, exist_ok=True)
 
@@ -110,13 +126,16 @@ class ArrayWriter:
     def _blank(self) -> np.ndarray:
         return np.full(self.chunk_shape, self.spec.fill or 0, self.dtype)
 
+    def _inherited(self, index: int) -> np.ndarray | None:
+        return self.base.chunk(index) if self.base is not None and index < self.base.chunk_count else None
+
     def _chunk(self, index: int) -> np.ndarray:
         if self._open is None or self._open[0] != index:
             self.flush()
             if self._file(index).exists():
                 values = _decode(self._file(index), self.dtype, self.chunk_shape).copy()
             else:
-                values = self._blank() if self.base is None else self.base.chunk(index).copy()
+                values = self._blank() if (inherited := self._inherited(index)) is None else inherited.copy()
             self._open = index, values
         return self._open[1]
 
@@ -130,6 +149,14 @@ class ArrayWriter:
     def append(self, row: np.ndarray | float) -> None:
         self[self.length] = row
 
+    def extend(self, rows: np.ndarray) -> None:
+        """Append many rows, a chunk at a time."""
+        while len(rows):
+            index, start = divmod(self.length, self.rows)
+            fitting, rows = rows[: self.rows - start], rows[self.rows - start :]
+            self._chunk(index)[start : start + len(fitting)] = fitting
+            self.length += len(fitting)
+
     def flush(self) -> None:
         """Put the open chunk on disk. The rename keeps a killed process from leaving half of one."""
         if self._open is not None:
@@ -142,14 +169,12 @@ class ArrayWriter:
     def close(self) -> None:
         """Write the untouched chunks, the manifest of checksums and the metadata."""
         self.flush()
-        blank, checksums = _CODEC.encode(self._blank()), []
-        for index in range(math.ceil(self.length / self.rows)):
+        blank, checksums = _CODEC.encode(self._blank()), list(self._kept)
+        for index in range(len(self._kept), math.ceil(self.length / self.rows)):
             file = self._file(index)
             if not file.exists():
-                if self.base is None:
-                    file.write_bytes(blank)
-                else:
-                    file.write_bytes(_CODEC.encode(self.base.chunk(index)))
+                inherited = self._inherited(index)
+                file.write_bytes(blank if inherited is None else _CODEC.encode(inherited))
             checksums.append(zlib.crc32(file.read_bytes()))
         manifest = json.dumps({"crc32": checksums}).encode()
         (self.path / MANIFEST).write_bytes(manifest)

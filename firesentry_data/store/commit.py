@@ -1,8 +1,8 @@
-"""Swapping a finished region or variable into the store, whole or not at all.
+"""Moving finished work into the store, whole or not at all.
 
 Work is staged beside the store. One rename moves it inside, to `.commit`, and from then on it is never lost: whoever
-opens the store next completes the swap. While folders change places the node is left out of the consolidated
-metadata, so that no reader can see old and new chunks together.
+opens the store next completes the move. A node that is being replaced is left out of the consolidated metadata
+meanwhile, so that no reader can see old and new chunks together.
 """
 
 import json
@@ -16,7 +16,7 @@ from firesentry_data.store import metadata
 
 PENDING = ".commit"
 STAGED = "new"
-_PLAN = "plan.json"
+_PLAN, _CLEARED = "plan.json", "cleared"
 
 
 def work_folder(root: Path) -> Path:
@@ -29,18 +29,18 @@ def _store_lock(root: Path) -> FileLock:
     return FileLock(work_folder(root) / "store.lock")
 
 
-def commit(root: Path, staging: Path, node: str, check: Callable[[metadata.Metadata], None]) -> None:
-    """Make `staging/new` the store's `node`, such as "A" or "A/mask_sam2", creating the store if need be.
+def commit(root: Path, staging: Path, replaces: list[str], prepare: Callable[[], object]) -> None:
+    """Lay the tree `staging/new` over the store, creating the store if need be.
 
-    `check` sees the store's metadata under the lock, and raises to call the commit off.
+    `replaces` names the nodes, such as "A" or "A/mask_sam2", that go first. Any other array in the tree only extends
+    the one in the store. `prepare` runs under the lock, and may stage more, or raise to call the commit off.
     """
-    plan = {"node": node, "metadata": metadata.scan(staging / STAGED, f"{node}/")}
-    (staging / _PLAN).write_text(json.dumps(plan))
     with _store_lock(root):
         if is_vacant(root):
             _create(root)
         _finish(root)
-        check(metadata.load(root))
+        prepare()
+        (staging / _PLAN).write_text(json.dumps({"replaces": replaces, "metadata": metadata.scan(staging / STAGED)}))
         staging.rename(root / PENDING)
         _finish(root)
 
@@ -71,13 +71,23 @@ def _finish(root: Path) -> None:
         return
     if (pending / _PLAN).exists():
         plan = json.loads((pending / _PLAN).read_bytes())
-        target = root / plan["node"]
-        others = {key: value for key, value in metadata.load(root).items() if not key.startswith(f"{plan['node']}/")}
-        if (pending / STAGED).exists():
-            if target.exists():
-                metadata.publish(root, others, pending)
-                target.rename(pending / "old")
-            (pending / STAGED).rename(target)
-        metadata.publish(root, others | plan["metadata"], pending)
+        gone = tuple(f"{node}/" for node in plan["replaces"])
+        kept = {key: value for key, value in metadata.load(root).items() if not key.startswith(gone)}
+        if not (pending / _CLEARED).exists():
+            if old := [(index, root / node) for index, node in enumerate(plan["replaces"]) if (root / node).exists()]:
+                metadata.publish(root, kept, pending)
+            for index, path in old:
+                path.rename(pending / f"old{index}")
+            (pending / _CLEARED).touch()
+        _merge(pending / STAGED, root)
+        metadata.publish(root, kept | plan["metadata"], pending)
         (pending / _PLAN).unlink()
     shutil.rmtree(pending)
+
+
+def _merge(source: Path, target: Path) -> None:
+    for path in list(source.iterdir()):
+        if path.is_dir() and (target / path.name).exists():
+            _merge(path, target / path.name)
+        else:
+            path.replace(target / path.name)

@@ -10,7 +10,7 @@ from firesentry_data.spec.store import FORECAST_VARIABLES, KIND_KEY
 from firesentry_data.store import metadata, outputs, provenance
 from firesentry_data.store.commit import is_vacant
 from firesentry_data.store.dataset import Store, open_any
-from firesentry_data.store.transaction import GroupWriter
+from firesentry_data.store.groups import GroupWriter
 
 
 def existing_forecast(path: Path) -> Store | None:

@@ -1,11 +1,11 @@
 """Checking a store against its contract and its checksums."""
 
-import json
 import zlib
 from collections.abc import Iterator
 
+from firesentry_data.spec.errors import StoreError
 from firesentry_data.spec.store import Variable, variable
-from firesentry_data.store.chunks import MANIFEST, Array, chunk_name, digest
+from firesentry_data.store.chunks import Array, chunk_name
 from firesentry_data.store.dataset import Group
 
 
@@ -27,11 +27,11 @@ def contract_problems(group: Group, contract: dict[str, Variable]) -> Iterator[s
 
 def chunk_problems(array: Array) -> Iterator[str]:
     """Chunks that are missing or differ from what was committed."""
-    manifest = array.path / MANIFEST
-    if not manifest.is_file() or digest(manifest.read_bytes()) != array.checksum:
-        yield f"{manifest}: the checksums are missing or damaged"
+    try:
+        checksums = array.checksums()
+    except StoreError as error:
+        yield str(error)
         return
-    checksums = json.loads(manifest.read_bytes())["crc32"]
     if len(checksums) != array.chunk_count:
         yield f"{array.path}: its shape needs {array.chunk_count} chunks, and {len(checksums)} were committed"
     rows = array.chunk_shape[0]

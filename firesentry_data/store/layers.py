@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from firesentry_data.spec.errors import InputError, OutputExistsError, StoreError
+from firesentry_data.spec.errors import InputError, OutputExistsError
 from firesentry_data.spec.options import Meaning
 from firesentry_data.spec.store import LAYER_PREFIX, REGION_VARIABLES, UNLABELLED, check_name
 from firesentry_data.store import provenance
 from firesentry_data.store.chunks import Array, ArrayWriter
 from firesentry_data.store.dataset import Region, open_store
-from firesentry_data.store.metadata import Metadata
+from firesentry_data.store.groups import coordinates
 from firesentry_data.store.provenance import Record
-from firesentry_data.store.transaction import coordinates, transaction
+from firesentry_data.store.transaction import require_unchanged, transaction
 
 
 def to_stored(fire: np.ndarray, in_view: np.ndarray) -> np.ndarray:
@@ -96,21 +96,18 @@ def write_layer(region: Region, update: LayerUpdate) -> Iterator[tuple[ArrayWrit
     """
     root, name = region.path.parent, LAYER_PREFIX + update.layer
 
-    def same_footage(now: Metadata) -> None:
-        if now.get(f"{region.name}/ir/.zattrs", {}).get("checksum") != region["ir"].checksum:
-            raise StoreError(f"Region {region.name} was ingested anew while {name} was being made. Run this again.")
-
     with transaction(root, f"{region.name}/{name}") as staged:
         # Another process may have written the layer while this one waited for the lock.
         current = open_store(root).region(region.name)
         if update.is_done(current):
             yield None
             return
+        require_unchanged(root, region.name, region)
         base, spec = current.arrays.get(name), REGION_VARIABLES[LAYER_PREFIX]
         state = [update.record, region["ir"].checksum, None if base is None else base.checksum]
         checkpoint = staged.begin(provenance.fingerprint(state))
         attrs = layer_attrs(update.meaning, update.records_after(base)) | coordinates(spec, REGION_VARIABLES)
-        writer = ArrayWriter(staged.folder, spec, (region.frames, *region.grid_shape), attrs, base)
+        writer = ArrayWriter(staged.folder / region.name / name, spec, (region.frames, *region.grid_shape), attrs, base)
         yield writer, checkpoint
         writer.close()
-        staged.commit(same_footage)
+        staged.commit([f"{region.name}/{name}"], lambda: require_unchanged(root, region.name, region))

@@ -44,7 +44,7 @@ def publish(root: Path, metadata: Metadata, scratch: Path) -> None:
 def scan(folder: Path, prefix: str = "") -> Metadata:
     """The metadata of the group or array in `folder` and of all below it, keyed as if it lay at `prefix`."""
     found = {prefix + name: json.loads((folder / name).read_bytes()) for name in _FILES if (folder / name).exists()}
-    if prefix + ".zgroup" in found:
+    if prefix + ".zarray" not in found:
         for child in folder.iterdir():
             if child.is_dir():
                 found |= scan(child, f"{prefix}{child.name}/")

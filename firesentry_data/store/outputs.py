@@ -9,9 +9,15 @@ from uuid import uuid4
 from firesentry_data.spec.errors import InputError
 
 
-def _beside(path: Path, suffix: str) -> Path:
+def _temporary(path: Path, suffix: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{path.name}.{uuid4().hex[:8]}.{suffix}")
+
+
+def beside(store: Path, suffix: str) -> Path:
+    """A folder that goes with a store: `burn.clips` for `burn.zarr`."""
+    named = store if store.name not in ("", "..") else store.resolve()
+    return named.with_name(named.name.removesuffix(".zarr") + suffix)
 
 
 def foreign(path: Path, kind: str) -> InputError:
@@ -23,7 +29,7 @@ def foreign(path: Path, kind: str) -> InputError:
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield an empty folder that takes the place of `path` when the block ends without an error."""
     path = path.resolve()
-    partial, old = _beside(path, "partial"), _beside(path, "old")
+    partial, old = _temporary(path, "partial"), _temporary(path, "old")
     partial.mkdir()
     try:
         yield partial
@@ -35,10 +41,17 @@ def new_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def write_file(path: Path, content: bytes) -> None:
-    partial = _beside(path, "partial")
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a path with the same extension, whose file takes the place of `path` if the block ends without an error."""
+    partial = _temporary(path, f"partial{path.suffix}")
     try:
-        partial.write_bytes(content)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with new_file(path) as partial:
+        partial.write_bytes(content)

@@ -5,23 +5,22 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
-from firesentry_data.spec.errors import FireSentryError
-from firesentry_data.spec.store import REGION_VARIABLES, Variable, variable
-from firesentry_data.store import commit, metadata
-from firesentry_data.store.chunks import ArrayWriter, digest
+from firesentry_data.spec.errors import FireSentryError, StoreError
+from firesentry_data.store import commit
+from firesentry_data.store.chunks import digest
+from firesentry_data.store.dataset import Region, open_store
 
 log = logging.getLogger(__name__)
 
 
 class Transaction:
-    """The sole right to write one node of a store, and a folder in which to build it."""
+    """The sole right to write one node of a store, and a `folder`, laid out like the store, to build it in."""
 
-    def __init__(self, root: Path, node: str, staging: Path) -> None:
-        self.root, self.node, self._staging = root, node, staging
+    def __init__(self, root: Path, staging: Path) -> None:
+        self.root, self._staging = root, staging
         self.folder = staging / commit.STAGED
 
     def begin(self, job: str | None = None) -> Path:
@@ -42,8 +41,9 @@ class Transaction:
             marker.unlink()
         shutil.rmtree(self._staging, ignore_errors=True)
 
-    def commit(self, check: Callable[[metadata.Metadata], None] = lambda _: None) -> None:
-        commit.commit(self.root, self._staging, self.node, check)
+    def commit(self, replaces: list[str], prepare: Callable[[], object]) -> None:
+        """See `commit.commit`."""
+        commit.commit(self.root, self._staging, replaces, prepare)
 
 
 @contextmanager
@@ -60,7 +60,7 @@ def transaction(root: Path, node: str) -> Iterator[Transaction]:
     except Timeout:
         log.info("Waiting for another process that is writing %s", root / node)
         lock.acquire()
-    opened = Transaction(root, node, staging)
+    opened = Transaction(root, staging)
     try:
         yield opened
     except FireSentryError:
@@ -70,36 +70,9 @@ def transaction(root: Path, node: str) -> Iterator[Transaction]:
         lock.release()
 
 
-class GroupWriter:
-    """Fills a new group's variables together, a row of each at a time."""
-
-    def __init__(self, folder: Path, attrs: dict[str, Any], contract: dict[str, Variable] = REGION_VARIABLES) -> None:
-        """`attrs` go on every variable."""
-        self.folder, self.attrs, self.contract = folder, attrs, contract
-        self.arrays: dict[str, ArrayWriter] = {}
-
-    def append(self, **rows: Any) -> None:
-        for name, row in rows.items():
-            if name not in self.arrays:
-                spec = variable(name, self.contract)
-                assert spec, f"{name} is not in the contract"
-                shape = (0, *getattr(row, "shape", ()))
-                self.arrays[name] = ArrayWriter(self.folder / name, spec, shape, dict(self.attrs))
-            self.arrays[name].append(row)
-
-    def extend(self, **columns: Any) -> None:
-        for name, column in columns.items():
-            for row in column:
-                self.append(**{name: row})
-
-    def close(self) -> None:
-        for array in self.arrays.values():
-            if not array.spec.coordinate:
-                array.attrs |= coordinates(array.spec, self.contract)
-            array.close()
-
-
-def coordinates(spec: Variable, contract: dict[str, Variable]) -> dict[str, str]:
-    """The CF attribute that makes xarray attach `elapsed` and its like to a variable."""
-    names = [n for n, each in contract.items() if each.coordinate and n not in each.dims and each.dims[0] in spec.dims]
-    return {"coordinates": " ".join(names)} if names else {}
+def require_unchanged(root: Path, name: str, before: Region | None) -> Region | None:
+    """For `prepare`: the region as it is now. Raises StoreError if its frames are not those that the work began on."""
+    now = open_store(root).regions.get(name)
+    if (now and now["ir"].checksum) != (before and before["ir"].checksum):
+        raise StoreError(f"Region {name} was ingested anew by another process while this one worked. Run this again.")
+    return now

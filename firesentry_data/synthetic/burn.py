@@ -12,9 +12,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-CELLS = 384
-CELL_M = 0.5
-AIR_C = 18.0
+from firesentry_data.synthetic.land import CELL_M, CELLS, PLOT, Land, landscape, smooth_noise
 
 _ECCENTRICITY = 0.65
 _FLAME_C, _FLAME_S = 420.0, 12.0
@@ -40,8 +38,7 @@ class Burn:
     ignitions: list[Ignition]
     fuel: np.ndarray
     """Multiplies the rate of spread; 0 on the road."""
-    ground_c: np.ndarray
-    """The temperature without fire: uneven, and warm on the road."""
+    land: Land
     embers: np.ndarray
     """Multiplies the heat that burned ground holds."""
     arrival_s: np.ndarray
@@ -55,19 +52,23 @@ class Burn:
         """Ground that has not cooled yet."""
         return self.affected(time_s) & (time_s - self.arrival_s < _COOLING_S * math.log(_EMBERS_C / _ACTIVE_ABOVE_C))
 
+    @property
+    def ground_c(self) -> np.ndarray:
+        """The temperature without fire."""
+        return self.land.temperature_c[PLOT]
+
     def temperature_c(self, time_s: float) -> np.ndarray:
+        return self.ground_c + self.fire_c(time_s)
+
+    def fire_c(self, time_s: float) -> np.ndarray:
+        """What the fire adds to the temperature."""
         burning = self.affected(time_s)
         age = time_s - self.arrival_s[burning]
         flicker = 1 + 0.35 * smooth_noise(np.random.default_rng([self.seed, round(abs(time_s) * 1000)]), 96)
         fire = np.zeros_like(self.ground_c)
         fire[burning] = _FLAME_C * np.exp(-age / _FLAME_S) * flicker[burning].clip(0.2)
         fire[burning] += _EMBERS_C * np.exp(-age / _COOLING_S) * self.embers[burning]
-        return self.ground_c + fire + 0.03 * cv2.blur(fire, (15, 15))
-
-
-def smooth_noise(rng: np.random.Generator, blobs: int) -> np.ndarray:
-    """A map of about unit spread, with `blobs` independent values along each side."""
-    return cv2.resize(rng.standard_normal((blobs, blobs), np.float32), (CELLS, CELLS), interpolation=cv2.INTER_CUBIC)
+        return fire + 0.03 * cv2.blur(fire, (15, 15))
 
 
 def arrival_times(fuel: np.ndarray, head_rate_ms: float, wind_from_deg: float, ignitions: list[Ignition]) -> np.ndarray:
@@ -101,14 +102,10 @@ def simulate(seed: int = 0, duration_s: float = 240.0) -> Burn:
     downwind = np.array([-math.sin(math.radians(wind_from_deg)), math.cos(math.radians(wind_from_deg))])
     across = np.array([-downwind[1], downwind[0]])
 
-    along = np.linspace(-CELLS, CELLS, 40)[:, None]
+    along = np.linspace(-3 * CELLS, 3 * CELLS, 120)[:, None]
     bends = 12 * np.sin(along / 70 + rng.uniform(0, 2 * math.pi))
-    course = CELLS / 2 + along * downwind + (78 + bends) * across
-    road = cv2.polylines(np.zeros((CELLS, CELLS), np.uint8), [course.astype(np.int32)], False, 1, thickness=8) > 0
-
-    fuel = np.where(road, 0, np.exp(0.25 * smooth_noise(rng, 10) + 0.15 * smooth_noise(rng, 40)))
-    sunlit = 1.6 * smooth_noise(rng, 12) + 1.1 * smooth_noise(rng, 48) + 0.9 * smooth_noise(rng, 128)
-    ground_c = (AIR_C + sunlit + 14 * cv2.blur(road.astype(np.float32), (3, 3))).astype(np.float32)
+    land = landscape(rng, road=CELLS / 2 + along * downwind + (78 + bends) * across)
+    fuel = np.where(land.road[PLOT], 0, np.exp(0.25 * smooth_noise(rng, 10) + 0.15 * smooth_noise(rng, 40)))
     embers = np.exp(0.25 * smooth_noise(rng, 110) + 0.15 * smooth_noise(rng, 24))
 
     main = (CELLS / 2 - 75 * downwind + 15 * across).astype(int).tolist()
@@ -116,4 +113,4 @@ def simulate(seed: int = 0, duration_s: float = 240.0) -> Burn:
     ignitions = [Ignition(main[0], main[1], -0.15 * duration_s), Ignition(spot[0], spot[1], 0.7 * duration_s)]
     head_rate_ms = 0.3 * CELLS * CELL_M / duration_s
     arrival_s = arrival_times(fuel, head_rate_ms, wind_from_deg, ignitions)
-    return Burn(seed, wind_from_deg, float(rng.uniform(3, 5)), ignitions, fuel, ground_c, embers, arrival_s)
+    return Burn(seed, wind_from_deg, float(rng.uniform(3, 5)), ignitions, fuel, land, embers, arrival_s)

@@ -1,31 +1,18 @@
-"""A simulated burn as the files that come back from the field."""
+"""What comes back from a simulated burn besides its footage: a weather log, maps, and the true masks."""
 
 import csv
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from fractions import Fraction
 from pathlib import Path
 
-import av
+import cv2
 import numpy as np
+import rasterio
 from PIL import Image
 
-from firesentry_data.synthetic.burn import AIR_C, Burn
+from firesentry_data.synthetic import land
+from firesentry_data.synthetic.burn import Burn
 from firesentry_data.synthetic.camera import Camera
-
-
-def write_video(path: Path, pictures: Iterable[np.ndarray], fps: int) -> None:
-    """H.264 with a keyframe each second, as drones record."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", fps, options={"preset": "veryfast", "crf": "18", "g": str(fps)})
-        for index, picture in enumerate(pictures):
-            if index == 0:
-                stream.height, stream.width = picture.shape[:2]
-            frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
-            frame.pts, frame.time_base = index, Fraction(1, fps)
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
 
 
 def write_true_masks(folder: Path, camera: Camera, times_s: Iterable[float]) -> None:
@@ -46,7 +33,27 @@ def write_weather_log(path: Path, burn: Burn, start: datetime, duration_s: float
         time_s = -60
         while time_s < duration_s:
             burned = float(burn.affected(time_s).mean())
-            means = [AIR_C + 10 * burned, 35 - 15 * burned, burn.wind_speed_ms, burn.wind_from_deg, 12 + 900 * burned]
+            means = [
+                land.AIR_C + 10 * burned,
+                35 - 15 * burned,
+                burn.wind_speed_ms,
+                burn.wind_from_deg,
+                12 + 900 * burned,
+            ]
             readings = rng.normal(means, [0.1, 0.3, 0.3, 6, 2]).round(1)
             log.writerow([f"{start + timedelta(seconds=time_s):%Y-%m-%d %H:%M:%S}", *readings])
             time_s += int(rng.integers(3, 31))
+
+
+def write_maps(folder: Path, burn: Burn) -> list[Path]:
+    """GeoTIFFs of the land type, and of the canopy cover in percent."""
+    west, north = np.array(land.CORNER_M) + np.array([-1, 1]) * land.MARGIN * land.CELL_M
+    cover = cv2.blur(burn.land.bushes * np.uint8(90), (5, 5))
+    legend = {"flag_values": " ".join(map(str, land.COVERS)), "flag_meanings": " ".join(land.COVERS.values())}
+    maps = {folder / "land_type.tif": (burn.land.cover, legend), folder / "canopy_cover.tif": (cover, {})}
+    for path, (values, tags) in maps.items():
+        placed = {"crs": land.CRS, "transform": rasterio.Affine(land.CELL_M, 0, west, 0, -land.CELL_M, north)}
+        with rasterio.open(path, "w", "GTiff", *values.shape, 1, dtype="uint8", compress="deflate", **placed) as raster:
+            raster.write(values, 1)
+            raster.update_tags(1, **tags)
+    return list(maps)

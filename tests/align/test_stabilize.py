@@ -1,8 +1,12 @@
+import cv2
 import numpy as np
+import pytest
 import xarray as xr
 
-from firesentry_data.align.stabilize import Stabilizer, texture
+from firesentry_data.align.stabilize import Stabilizer, View, distance_px, texture
 from firesentry_data.geometry import grid
+from firesentry_data.synthetic.burn import simulate
+from firesentry_data.synthetic.camera import Camera, Waypoint
 from firesentry_data.thermal.palettes import to_heat
 
 POINTS = np.array([[x, y] for x in (20, 160, 300) for y in (20, 128, 236)])
@@ -23,23 +27,38 @@ def test_drift_is_recovered_to_a_fraction_of_a_pixel(camera, shared_burn):
     assert not region.run_index.any()
 
 
-def test_a_jump_is_followed_and_marked_and_a_blank_frame_is_survived(camera):
-    heat = to_heat(camera.picture(50), "firesentry")[:, :256]
-    stabilizer = Stabilizer((256, 256))
-    frames = [heat, heat, np.zeros_like(heat), np.roll(heat, (30, -45), (0, 1))]
-    results = [stabilizer.register(texture(frame)) for frame in frames]
-    assert [(each.found, each.jumped) for each in results] == [
-        (True, False),
-        (True, False),
-        (False, False),
-        (True, True),
-    ]
-    assert np.allclose(results[-1].motion[:2, 2], [45, -30], atol=0.2)
+def seen(camera, time):
+    return View(texture(to_heat(camera.picture(time), "firesentry")))
 
 
-def test_a_fire_moving_over_bare_ground_is_not_taken_for_drift():
-    fire, stabilizer = np.random.default_rng(0).integers(100, 255, (50, 50)), Stabilizer((256, 256))
-    for left in range(20, 60, 4):
-        frame = np.zeros((256, 256), np.uint8)
-        frame[100:150, left : left + 50] = fire
-        assert np.allclose(stabilizer.register(texture(frame)).motion, np.eye(3))
+def error_px(camera, motion, first, time):
+    to_working = grid.scaling(camera.shape, (256, 256))
+    true = to_working @ camera.to_picture(first) @ np.linalg.inv(to_working @ camera.to_picture(time))
+    return distance_px(motion, true)
+
+
+@pytest.mark.parametrize("moved", [{"x": 240, "y": 160}, {"yaw": 40}, {"height_m": 160, "yaw": -100, "x": 180}])
+def test_a_jump_is_found_again(camera, moved):
+    camera = Camera(camera.burn, camera.shape, route=[Waypoint(50), Waypoint(51, **moved)])
+    stabilizer = Stabilizer(seen(camera, 50))
+    assert not stabilizer.register(View(texture(np.zeros((256, 256), np.float32))))
+    assert stabilizer.register(seen(camera, 51))
+    assert error_px(camera, stabilizer.motion, 50, 51) < 0.5
+
+
+def test_no_drift_over_hours_of_growing_fire_and_passing_smoke():
+    camera, rng = Camera(simulate(seed=5, duration_s=7200), (256, 320)), np.random.default_rng(0)
+    stabilizer, errors = Stabilizer(seen(camera, 0)), []
+    for time in range(20, 10_000, 20):
+        smoke = np.clip(cv2.resize(rng.normal(0.1, 0.4, (4, 5)), (320, 256)), 0, 1).astype(np.float32)
+        assert stabilizer.register(
+            View(texture(to_heat(camera.picture(time), "firesentry") * (1 - smoke) + 0.2 * smoke))
+        )
+        errors.append(error_px(camera, stabilizer.motion, 0, time))
+    assert np.median(errors[-50:]) < 0.5
+
+
+def test_a_fire_on_bare_ground_is_nothing_to_stabilise_on():
+    frame = np.zeros((256, 256), np.float32)
+    frame[100:150, 20:70] = np.random.default_rng(0).random((50, 50))
+    assert not View(texture(frame)).trackable

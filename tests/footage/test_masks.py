@@ -49,7 +49,7 @@ def test_opaque_black_is_no_fire(tmp_path):
 def test_a_lossy_mask_is_cut_at_half_its_colour(colour, tmp_path):
     Image.fromarray(painted(colour, 0)).save(tmp_path / "m.jpg", quality=70)
     video = write_video(tmp_path / "m.mp4", [painted(colour, 0), painted((0, 0, 0), 0)], codec="mpeg4")
-    ring, empty = (read() for read in video_masks(video))
+    ring, empty = (read() for _, read in video_masks(video))
     assert iou(read_mask(tmp_path / "m.jpg"), RING) > 0.99
     assert iou(ring, RING) > 0.98
     assert not empty.any()

@@ -11,7 +11,7 @@ from tests.making import number_of, numbered, numbered_video, snapshot, write_vi
 
 
 def ingested(source, tmp_path, region="A", **options):
-    fs.ingest(source, tmp_path / "s.zarr", **{"size": 48, "stabilize": False} | options)
+    fs.ingest(source, tmp_path / "s.zarr", **{"size": 48, "stabilize": False, "exact": True} | options)
     return xr.open_zarr(tmp_path / "s.zarr", group=region).load()
 
 
@@ -72,13 +72,13 @@ def test_blank_and_frozen_frames_are_flagged_and_kept(tmp_path):
     assert ingested(video, tmp_path)["flags"].values.tolist() == [0, 2, 1, 0]
 
 
-def test_a_file_cut_short_keeps_what_is_readable(tmp_path, caplog):
+def test_a_file_cut_short_keeps_what_is_readable(tmp_path):
     video = numbered_video(tmp_path / "v.mp4", 600, g="30")
     video.write_bytes(video.read_bytes()[: video.stat().st_size * 7 // 10])
     kept = numbers(ingested(video, tmp_path))
     assert 5 < len(kept) < 20
     assert kept == list(range(0, 30 * len(kept), 30))
-    assert "v.mp4 is damaged or cut short" in caplog.text
+    assert "v.mp4 is damaged or cut short" in fs.info(tmp_path / "s.zarr").regions["A"].notes[0]
 
 
 def test_the_release_is_one_timeline_with_its_masks(release, tmp_path):
@@ -133,7 +133,7 @@ def test_finished_work_is_skipped_and_other_work_is_not_overwritten(release, sto
         (lambda path: path.write_text("time,wind\n" * 500), "not a readable"),
         (lambda path: path.write_text("ffconcat version 1.0\nfile other.mp4\n"), "not a readable"),
         (lambda path: Image.new("RGB", (9, 9)).save(path, "PNG"), "not a readable"),
-        (lambda path: path.mkdir(), "not the FireSentry release"),
+        (lambda path: path.mkdir(), "holds no infrared video"),
     ],
 )
 def test_a_bad_source_leaves_nothing_behind(tmp_path, make, cause):

@@ -101,7 +101,7 @@ def test_a_layer_is_not_committed_onto_other_footage(store, tmp_path):
     writing = layers.write_layer(open_store(store).region("A"), layers.LayerUpdate("late", "active", record, False))
     writer, _ = writing.__enter__()
     writer[0] = np.ones((32, 32))
-    fs.ingest(numbered_video(tmp_path / "v.mp4", 3, rate=1), store, size=32, overwrite=True)
+    fs.ingest(numbered_video(tmp_path / "v.mp4", 3, rate=1), store, regions="A", size=32, overwrite=True)
     with pytest.raises(fs.StoreError, match="ingested anew"):
         writing.__exit__(None, None, None)
     assert fs.info(store).regions["A"].layers == {}

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from firesentry_data.synthetic.burn import CELL_M, Ignition, arrival_times
+from firesentry_data.synthetic.burn import Ignition, arrival_times
+from firesentry_data.synthetic.land import CELL_M
 
 
 def test_even_fuel_burns_as_an_ellipse_that_points_downwind():

@@ -1,0 +1,80 @@
+"""Ground control points, from a table or from the file that QGIS's georeferencer saves."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from firesentry_data.align.tables import read_tables, squash
+from firesentry_data.spec.errors import InputError
+
+_NAMES = {
+    "x": "(pixel|px|image|img|im|source)x|xpx|xpixel|col|column|u|px|x",
+    "y": "(pixel|px|image|img|im|source)y|ypx|ypixel|row|line|v|py|y",
+    "longitude": "(lon|long|lng|longitude)(deg)?",
+    "latitude": "(lat|latitude)(deg)?",
+    "easting": "(east|easting|mapx|geox)m?|x",
+    "northing": "(north|northing|mapy|geoy)m?|y",
+    "crs": "crs|epsg|srs",
+    "enable": "enabled?",
+}
+
+
+@dataclass(frozen=True)
+class ControlPoints:
+    source: str
+    pixels: np.ndarray
+    """(n, 2) pixel centres in the camera's reference frame."""
+    places: np.ndarray
+    """(n, 2) x and y in `crs`: longitude first."""
+    crs: CRS
+
+
+def _columns(header: list[str]) -> dict[str, int]:
+    """A bare x and y are pixels, unless the pixels have a name of their own."""
+    found: dict[str, int] = {}
+    ranked = sorted(enumerate(map(squash, header)), key=lambda each: each[1] in ("x", "y"))
+    for role, pattern in _NAMES.items():
+        free = (at for at, name in ranked if at not in found.values() and re.fullmatch(pattern, name))
+        if (at := next(free, None)) is not None:
+            found[role] = at
+    return found
+
+
+def _is_header(header: list[str]) -> bool:
+    roles = _columns(header).keys()
+    return {"x", "y"} <= roles and ({"longitude", "latitude"} <= roles or {"easting", "northing"} <= roles)
+
+
+def read_control_points(path: Path, crs: str | None) -> ControlPoints:
+    """`crs` is for eastings and northings whose file does not give one. Raises InputError."""
+    table = read_tables(path, _is_header, "x, y, and either longitude, latitude or easting, northing.")[0]
+    at = _columns(table.header)
+    if "enable" in at:
+        table = table.without(lambda cells: cells[at["enable"]].lower() in ("0", "false", "no"))
+    in_degrees = {"longitude", "latitude"} <= at.keys()
+    columns = [at[role] for role in ("x", "y", *(("longitude", "latitude") if in_degrees else ("easting", "northing")))]
+    decimal = table.decimal_mark(columns, "Write it with a decimal point.")
+    values = np.column_stack([table.numbers(column, decimal) for column in columns])
+    for row, column in np.argwhere(np.isnan(values))[:1]:
+        raise table.error(row, columns[column], "is missing.")
+    if len(values) < 3:
+        raise InputError(f"{path} has {len(values)} control points. It takes 3, and 5 or more to show their error.")
+    if squash(table.header[columns[2]]) == "mapx" and (values[:, 1] <= 0).all():
+        # QGIS counts from the picture's top-left corner, with y upward.
+        values[:, :2] = values[:, :2] * [1, -1] - 0.5
+
+    stated = [line[5:].strip() for line in table.preamble if line.upper().startswith("#CRS:")]
+    stated = list(dict.fromkeys(filter(None, stated + (table.cells(at["crs"]) if "crs" in at else []))))
+    if len(stated) > 1:
+        raise InputError(f"{path} mixes coordinate systems. Give all its points in one.")
+    if not (in_degrees or stated or crs):
+        raise InputError(f"{path} does not say which coordinate system it is in. Pass it, as in --gcps-crs EPSG:32647.")
+    name = "EPSG:4326" if in_degrees else stated[0] if stated else str(crs)
+    try:
+        return ControlPoints(path.name, values[:, :2], values[:, 2:], CRS.from_user_input(name))
+    except CRSError:
+        raise InputError(f"{path}: {name[:60]!r} is not a known coordinate system, such as EPSG:32647.") from None

@@ -1,0 +1,1 @@
+"""Sensor logs: reading them, and joining them to frames."""

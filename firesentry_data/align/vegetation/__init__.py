@@ -1,0 +1,1 @@
+"""Land and vegetation maps, brought onto a georeferenced grid."""

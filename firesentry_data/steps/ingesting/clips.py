@@ -1,0 +1,46 @@
+"""A flight's raw streams as clips beside the store: a folder for each region, cut where `clip_index` rises."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from firesentry_data.footage import clips
+from firesentry_data.footage.recordings import Recording
+from firesentry_data.spec.store import CLIPS_SUFFIX
+from firesentry_data.store.outputs import beside, new_file
+
+
+def cut_clips(
+    root: Path, recording: Recording, visits: Sequence[tuple[float, str, float]], clip_s: float
+) -> dict[str, list[dict[str, Any]]]:
+    """Write the clips, and return each region's records of them.
+
+    `visits` says, in order, from what time in the flight the frames belong to which region, and that region's offset.
+    """
+    begins_s = np.array([0, *(begin_s for begin_s, _, _ in visits[1:])])
+    ends_s = [*begins_s[1:], recording.offsets_s[-1] + recording.indices[-1].duration_s]
+    cuts_s = [*begins_s[1:]]
+    for begin_s, end_s, (_, _, offset_s) in zip(begins_s, ends_s, visits, strict=True):
+        cuts_s += [
+            *np.arange((begin_s + offset_s + 1e-6) // clip_s + 1, (end_s + offset_s) / clip_s) * clip_s - offset_s
+        ]
+
+    records: dict[str, list[dict[str, Any]]] = {}
+    streams = {
+        "infrared": [*zip(recording.indices, recording.offsets_s, strict=True)],
+        "visible": recording.visible_files,
+    }
+    for camera, files in streams.items():
+        for parts in clips.plan(files, np.sort(cuts_s)):
+            start_s, stop_s = parts[0].bounds_s[0], parts[-1].bounds_s[1]
+            _, region, offset_s = visits[int(np.searchsorted(begins_s, start_s + 3e-3)) - 1]
+            number, suffix = int((start_s + offset_s + 3e-3) // clip_s), parts[0].index.path.suffix.lower()
+            name = f"{camera}_{number:03}_from_{start_s + offset_s:.1f}s{suffix}"
+            with new_file(beside(root, CLIPS_SUFFIX) / region / name) as partial:
+                clips.write(parts, partial)
+            bounds = {"start_s": round(start_s + offset_s, 6), "stop_s": round(stop_s + offset_s, 6)}
+            frames = sum(part.stop - part.start for part in parts)
+            records.setdefault(region, []).append({"file": name, "camera": camera, "frames": frames, **bounds})
+    return records

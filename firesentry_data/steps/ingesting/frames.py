@@ -1,0 +1,102 @@
+"""From a sampled picture to the grid-sized pictures that the rest of ingest works on. This runs on several threads."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from firesentry_data.align.anomalies import Vitals
+from firesentry_data.align.stabilize import View, texture
+from firesentry_data.footage.flight import Flight, Sample
+from firesentry_data.geometry import grid
+from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.options import PaletteName
+from firesentry_data.spec.pose import Pose
+from firesentry_data.spec.store import Flag
+from firesentry_data.thermal import palettes
+
+RADIOMETRIC, UNKNOWN = "radiometric", "unknown"
+_GLIMPSES = 5
+_SHOWN_C = (-20.0, 600.0)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A sample at the grid's size, not yet moved onto the reference view. An `align.hover.Look`."""
+
+    time_s: float
+    source_index: int
+    source_time_s: float
+    clock_measured: bool
+    pose: Pose | None
+    camera_shape: grid.Shape
+    vitals: Vitals
+    level: np.ndarray
+    """Position along the palette or the shown range, 0 to 1; the grey level when the palette is unknown."""
+    measured: np.ndarray | None
+    """Radiometric values."""
+    fire_coverage: np.ndarray | None
+    view: View
+    flags: Flag = Flag(0)  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class Optics:
+    """How a flight's pictures are to be read."""
+
+    camera_shape: grid.Shape
+    grid_shape: grid.Shape
+    palette: str
+    shown_range: tuple[float, float] = _SHOWN_C
+    """The radiometric values that `ir` is drawn between."""
+
+    @classmethod
+    def of(cls, flight: Flight, size: int | Literal["native"], named: PaletteName | None) -> "Optics":
+        """From a few pictures across the flight. Raises InputError."""
+        positions = np.unique(np.linspace(0, len(flight.frames.times_s) - 1, _GLIMPSES).astype(int)).tolist()
+        pictures = [sample.picture() for sample in flight.frames.samples(positions)]
+        if not pictures:
+            raise InputError(f"{flight.sources[0]} holds no readable frame.")
+        camera = pictures[0].shape[0], pictures[0].shape[1]
+        optics = cls(camera, camera if size == "native" else (size, size), RADIOMETRIC)
+        if pictures[0].ndim == 3:
+            every = max(1, round(math.sqrt(camera[0] * camera[1] / 20_000)))
+            pixels = np.concatenate([picture[::every, ::every].reshape(-1, 3) for picture in pictures])
+            return replace(optics, palette=palettes.recognize(pixels, named) or UNKNOWN)
+        if flight.heat_units == "degC":
+            return optics
+        low, high = float(np.nanmin(pictures[0])), float(np.nanmax(pictures[0]))
+        return replace(optics, shown_range=(low - 0.1 * (high - low), high + (high - low) + 1))
+
+    def level(self, values: np.ndarray) -> np.ndarray:
+        """Radiometric values from 0 to 1, with the hot end compressed so that the ground stays visible."""
+        low, high = self.shown_range
+        return np.sqrt(np.clip((np.nan_to_num(values, nan=low) - low) / (high - low), 0, 1))
+
+    def shrink(self, sample: Sample) -> Frame:
+        picture, shape, measured = sample.picture(), self.grid_shape, None
+        camera_shape = picture.shape[0], picture.shape[1]
+        if picture.ndim == 2:
+            measured = grid.resize(picture, shape)
+            level = self.level(measured)
+            rgb = palettes.to_colour(level, "firesentry")
+        else:
+            rgb = grid.resize(picture, shape)
+            # The palette is undone before averaging: the mean of two colours is not the colour of their mean heat.
+            level = grid.resize(
+                palettes.to_heat(picture, "white-hot" if self.palette == UNKNOWN else self.palette), shape
+            )
+        return Frame(
+            sample.time_s,
+            sample.source_index,
+            sample.source_time_s,
+            sample.clock_measured,
+            sample.pose,
+            camera_shape,
+            Vitals.of(rgb, level),
+            level,
+            measured,
+            grid.coverage(sample.mask(), shape) if sample.mask else None,
+            View(texture(level)),
+        )

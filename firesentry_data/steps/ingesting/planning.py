@@ -1,0 +1,115 @@
+"""Deciding what a source adds to a store: which flights are done, which regions they join, and what they replace."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from firesentry_data.align import clock
+from firesentry_data.footage.flight import Flight, Footage
+from firesentry_data.spec.errors import InputError, OutputExistsError
+from firesentry_data.spec.store import REGION_VARIABLES, check_name
+from firesentry_data.steps.ingesting.flights import Destination
+from firesentry_data.steps.ingesting.regions import origin_of
+from firesentry_data.store import integrity, provenance
+from firesentry_data.store.dataset import Region
+
+_SAME_BURN_S = 12 * 3600
+_CLOCK_SLACK_S = 2.0
+
+
+def flights_in(region: Region) -> list[provenance.Record]:
+    return provenance.records(region.attrs)
+
+
+def _records(region: Region, flight: Flight) -> list[provenance.Record]:
+    """The region's records of any of the flight's files."""
+    keys = set(flight.keys)
+    return [record for record in flights_in(region) if not keys.isdisjoint(record["files"])]
+
+
+def _wait_s(region: Region, flight: Flight) -> float | None:
+    """From the region's last frame to the flight's first."""
+    since_s = clock.seconds_between(origin_of(region), flight.start)
+    return None if since_s is None else since_s - float(region["elapsed"][-1])
+
+
+@dataclass(frozen=True)
+class Plan:
+    root: Path
+    footage: Footage
+    names: list[str]
+    job: provenance.Record
+    roams: bool
+    overwrite: bool
+
+    def _family(self, stored: dict[str, Region]) -> list[Region]:
+        """The regions that this footage may be in: the named ones and their numbered siblings, or else any."""
+        own = (each for each in stored.values() if each.name in self.names or each.attrs["family"] in self.names[:1])
+        return list(own if self.names else stored.values())
+
+    def _holds(self, region: Region) -> bool:
+        return any(_records(region, flight) for flight in self.footage.flights)
+
+    def _is_done(self, flight: Flight, regions: list[Region]) -> bool:
+        records = [record for region in regions for record in _records(region, flight)]
+        return set(flight.keys) <= {key for record in records for key in record["files"]}
+
+    def check(self, stored: dict[str, Region]) -> list[str]:
+        """The regions that must be replaced. Raises OutputExistsError or InputError when that was not asked for."""
+        for name in self.names:
+            check_name(name, "region", list(stored))
+        family = [region for region in self._family(stored) if self._holds(region) or region.name in self.names]
+        pending = [flight for flight in self.footage.flights if not self._is_done(flight, family)]
+        for region in family:
+            if error := self._conflict(region, pending):
+                if not self.overwrite:
+                    raise error
+                return [each.name for each in family]
+        return [each.name for each in family] if self.overwrite and any(map(_is_damaged, family)) else []
+
+    def _conflict(self, region: Region, pending: list[Flight]) -> Exception | None:
+        """Why the region cannot be kept and added to, if it cannot."""
+        exists = OutputExistsError(f"Region {region.name} of {self.root}")
+        if not provenance.made_by(region.attrs, self.job) or any(_records(region, flight) for flight in pending):
+            return exists
+        if pending and not self._holds(region) and (self.overwrite or _wait_s(region, pending[0]) is None):
+            return exists
+        if pending and (_wait_s(region, pending[0]) or 0) < -_CLOCK_SLACK_S:
+            return InputError(
+                f"{pending[0].sources[0]} starts before region {region.name} ends: only later flights can be added.\n"
+                "Choose another --region, or ingest all the flights together with --overwrite."
+            )
+        return None
+
+    def destination(self, flight: Flight, stored: dict[str, Region], replaced: list[str]) -> Destination | None:
+        """None when the flight is in the store already."""
+        kept = [region for region in self._family(stored) if region.name not in replaced]
+        if self._is_done(flight, kept):
+            return None
+
+        def is_open(region: Region) -> bool:
+            if self._holds(region) or region.name in self.names:
+                return True
+            wait_s = _wait_s(region, flight)
+            soon_after = wait_s is not None and -_CLOCK_SLACK_S <= wait_s <= _SAME_BURN_S
+            return self.roams and soon_after and provenance.made_by(region.attrs, self.job)
+
+        candidates = sorted(filter(is_open, kept), key=lambda region: _wait_s(region, flight) or 0)
+        roams = self.roams and not self.footage.region
+        return Destination(stored, [region.name for region in candidates], replaced, self.names, roams)
+
+    def regions(self, stored: dict[str, Region]) -> list[tuple[Region, datetime | None]]:
+        """The regions that hold this footage, earliest first, each with the time of its first frame by this clock."""
+        found: dict[str, tuple[tuple[int, float], Region, datetime | None]] = {}
+        for number, flight in enumerate(self.footage.flights):
+            for region in self._family(stored):
+                for record in _records(region, flight):
+                    first = record == flights_in(region)[0] and record["files"][0] == flight.keys[0]
+                    origin = flight.start - timedelta(seconds=record["offset_s"]) if flight.start and first else None
+                    found.setdefault(region.name, ((number, -record["offset_s"]), region, origin))
+        return [(region, origin) for _, region, origin in sorted(found.values(), key=lambda each: each[0])]
+
+
+def _is_damaged(region: Region) -> bool:
+    chunks = (problem for array in region.arrays.values() for problem in integrity.chunk_problems(array))
+    return any(integrity.contract_problems(region, REGION_VARIABLES)) or any(chunks)
