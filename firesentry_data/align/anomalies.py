@@ -15,9 +15,10 @@ _BLANK_RANGE = 3  # grey levels
 _FROZEN_PEAK = 1  # grey levels: sensor noise alone moves some pixel by more
 _FROZEN_MEAN = 0.5  # grey levels: what compression adds to a repeated frame
 _FROZEN_SHARE = 0.2  # of the usual change
-_BLURRED_SHARE = 0.6  # of the usual sharpness
+_BLURRED_SHARE = 0.45  # of the usual sharpness
 _JUMP_PX = 10.0
-_CHANGE_TIMES = 2.0
+_NUDGE_PX = 1.5
+_SUSPICIOUS = 25.0  # the step in pixels, times how many times more than usual the scene changed
 
 
 class _Usual:
@@ -42,13 +43,17 @@ class Vitals:
     sharpness: float
 
     @classmethod
-    def of(cls, rgb: np.ndarray, heat: np.ndarray) -> "Vitals":
+    def of(cls, rgb: np.ndarray) -> "Vitals":
         bands = (cv2.minMaxLoc(band)[:2] for band in cv2.split(rgb))
-        level = resize(heat, WORKING_SHAPE)
-        near = cv2.blur(level, (3, 3))
-        # Fine detail over coarser detail, which gain leaves as it is.
-        fine, coarse = cv2.norm(level, near, cv2.NORM_L1), cv2.norm(near, cv2.blur(level, (9, 9)), cv2.NORM_L1)
-        return cls(rgb, all(high - low <= _BLANK_RANGE for low, high in bands), fine / coarse if coarse else 0.0)
+        grey = resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), WORKING_SHAPE).astype(np.float32)
+        smooth = cv2.blur(cv2.blur(grey, (5, 5)), (5, 5))
+        # How much steeper the picture is than a blurred copy of it, along its worse axis. Gain hardly changes that.
+        steepness = (
+            (cv2.norm(grey[after], grey[before]), cv2.norm(smooth[after], smooth[before]))
+            for after, before in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]))
+        )
+        sharpness = min((own / blurred - 1 for own, blurred in steepness if blurred), default=0.0)
+        return cls(rgb, all(high - low <= _BLANK_RANGE for low, high in bands), sharpness)
 
 
 class Flagger:
@@ -70,7 +75,7 @@ class Flagger:
 
 
 class BreakFinder:
-    """Suspects that time is missing where the view jumps far, or where the scene changes far more than it has been."""
+    """Suspects that time is missing where the view jumps far, or where it shifts just as the scene changes."""
 
     def __init__(self) -> None:
         self._previous: tuple[np.ndarray, np.ndarray] | None = None
@@ -83,9 +88,9 @@ class BreakFinder:
             return False
         both = np.isfinite(scene) & np.isfinite(previous[1])
         unlikeness = 1 - _correlation(scene[both], previous[1][both])
-        changed = self._change.compare(unlikeness) > _CHANGE_TIMES**2
+        change = self._change.compare(unlikeness)
         step_px = distance_px(motion, previous[0])
-        return step_px > _JUMP_PX or (changed and step_px > 1)
+        return step_px > _JUMP_PX or (step_px > _NUDGE_PX and step_px * change > _SUSPICIOUS)
 
 
 def _correlation(one: np.ndarray, other: np.ndarray) -> float:

@@ -149,7 +149,8 @@ class Router(Generic[L]):
         elif zoomed:
             flags |= Flag.ZOOMED
         else:
-            self._usual_zoom = home.zoom
+            # Followed slowly: the height drifts over minutes, and a zoom takes seconds.
+            self._usual_zoom = 0.98 * (self._usual_zoom or home.zoom) + 0.02 * home.zoom
             self._usual_lens = self._usual_lens or (look.pose.magnification if look.pose else None)
         return Placement(look, self.home, home.motion, look.flags | flags, is_reference)
 

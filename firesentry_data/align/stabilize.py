@@ -21,7 +21,7 @@ _MIN_MATCHES = 15
 _MIN_SPREAD = 0.1  # of the picture's area: matches that huddle together may all lie on the moving fire
 _FIRM = 0.35  # of a keyframe's corners
 _FIRM_ON_REFERENCE = 0.2
-_TIE_BACK_EVERY = 20  # frames
+_TIE_BACK_EVERY, _TIE_BACK_SHARE = 6, 0.12  # frames, and how much of the difference is taken up each time
 _TOLERANCE_PX = 0.7
 _MAX_UNLIKENESS = 28.0  # mean difference in `texture` around a corner; a flat picture gives about 40
 _SEARCH_EVERY = 8  # frames, once lost
@@ -148,17 +148,21 @@ class Stabilizer:
         if match is None:
             self._lost_for += 1
             return False
-        renew = match.share < _FIRM
-        if self._key is not self._reference and (renew or self._frames % _TIE_BACK_EVERY == 0):
-            direct = self._reference.fit(view, match.motion)
-            if direct and direct.share >= _FIRM_ON_REFERENCE:
-                match, renew = direct, True
         self.motion, self._lost_for = match.motion, 0
+        if self._key is not self._reference and self._frames % _TIE_BACK_EVERY == 0:
+            self._tie_back(view)
         if sound and overlap(self.motion) > 0.7 and abs(self.zoom - 1) < 0.3:
             self._last = _Key(view, self.motion)
-            if renew and view.trackable:
+            if match.share < _FIRM and view.trackable:
                 self._key = self._last
         return True
+
+    def _tie_back(self, view: View) -> None:
+        """Ease the keyframe toward what the reference says. That fit has few corners, and taken whole would jitter."""
+        direct = self._reference.fit(view, self.motion)
+        if direct and direct.share >= _FIRM_ON_REFERENCE:
+            eased = self.motion + _TIE_BACK_SHARE * (direct.motion - self.motion)
+            self._key, self.motion = _Key(self._key.view, eased @ np.linalg.inv(self.motion) @ self._key.motion), eased
 
     @property
     def zoom(self) -> float:

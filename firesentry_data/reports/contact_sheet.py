@@ -41,12 +41,15 @@ def _shaded(values: np.ndarray, low: float, high: float, colour_map: int, gamma:
     return _ruled(np.where(np.isnan(values)[..., None], _NO_DATA, rgb))
 
 
-def _with_edges(rgb: np.ndarray, ir: np.ndarray) -> np.ndarray:
+def _with_edges(rgb: np.ndarray, ir: np.ndarray, heat: np.ndarray) -> np.ndarray:
     """The strongest few edges of the infrared picture, drawn over another."""
-    level = (np.sqrt(fit_width(ir.max(2), _TILE_PX) / 255) * 255).astype(np.uint8)
+    values = fit_width(heat if np.isfinite(heat).any() else ir.mean(2), _TILE_PX)
+    ranks = np.interp(values, np.nanpercentile(values, range(0, 101, 5)), np.linspace(0, 255, 21))
+    level = np.nan_to_num(ranks, nan=128).astype(np.uint8)
     smooth = cv2.GaussianBlur(level, (0, 0), 1.5)
     strong = np.percentile(np.hypot(cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1)), 96)
     edges = cv2.Canny(smooth, 0.6 * strong, strong, L2gradient=True) > 0
+    edges &= np.isfinite(cv2.GaussianBlur(values, (7, 7), 0))
     return np.where(edges[..., None], _EDGE, fit_width(rgb, _TILE_PX)).astype(np.uint8)
 
 
@@ -62,7 +65,7 @@ def _sections(columns: list[Column], mean: np.ndarray, maps: dict[str, np.ndarra
         heading = f"Heat, on one scale from {low:.3g} to {high:.3g}. Unburned ground should look the same throughout."
         sections[heading] = [("", _shaded(each.heat, low, high, cv2.COLORMAP_INFERNO, 0.5)) for each in columns]
     sections["Visible light. The pink infrared edges should follow roads, fields and the burn."] = [
-        ("", _with_edges(each.visible, each.ir))
+        ("", _with_edges(each.visible, each.ir, each.heat))
         if each.registered
         else ("NOT registered", fit_width(each.visible, _TILE_PX))
         for each in columns

@@ -106,7 +106,7 @@ def _still(path: Path, zone: tzinfo | None) -> Inspection:
     picture = stills.read_picture(path)
     details: dict[str, Any] = {"width": picture.shape[1], "height": picture.shape[0]}
     if picture.ndim == 3:
-        details["palette"] = palettes.recognize(picture[::3, ::3].reshape(-1, 3))
+        details["palette"] = palettes.recognize([picture])
     else:
         finite = picture[np.isfinite(picture)]
         details |= {

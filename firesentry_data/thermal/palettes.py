@@ -1,5 +1,6 @@
 """Heat to false colour and back. Grey level is not heat: in most palettes the hottest colour is not the brightest."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import cv2
@@ -26,9 +27,11 @@ _CURVES: dict[str, str | int] = {
     "hot": cv2.COLORMAP_HOT,
 }
 
-# Root-mean-square distance to the palette's curve, in 8-bit RGB, that video compression can account for.
-_MAX_MISFIT = 28.0
-_BLOCK = 4096
+# Brightness, and two colour differences at half weight because compression keeps them less well.
+_SPACE = np.array([[0.299, 0.587, 0.114], [-0.0845, -0.1655, 0.25], [0.25, -0.2095, -0.0405]], np.float32).T
+_MAX_MISFIT = 7.0  # root-mean-square distance in that space that compression, or another maker's shades, account for
+_EDGE_CONTRAST = 60
+_STEPS = 255 * 16
 
 
 @cache
@@ -42,18 +45,26 @@ def colours(palette: str) -> np.ndarray:
     return np.stack([np.interp(along, range(len(stops)), band) for band in stops.T], 1).round().astype(np.uint8)
 
 
-def _nearest(rgb: np.ndarray, palette: str) -> np.ndarray:
-    """For (n, 3) colours, the nearest level of the palette."""
-    curve = colours(palette).astype(np.float32)
-    blocks = (rgb[start : start + _BLOCK].astype(np.float32) for start in range(0, len(rgb), _BLOCK))
-    return np.concatenate(
-        [cv2.batchDistance(block, curve, -1, normType=cv2.NORM_L2SQR, K=1)[1][:, 0] for block in blocks]
-    )
+@cache
+def _curve(palette: str) -> np.ndarray:
+    """The palette as a path through `_SPACE`, without the steps that rounding to 8 bits put in it."""
+    padded = np.pad(colours(palette).astype(np.float32), ((2, 2), (0, 0)), "reflect", reflect_type="odd")
+    return cv2.blur(padded, (1, 5))[2:-2] @ _SPACE
+
+
+def _nearest(rgb: np.ndarray, palette: str) -> tuple[np.ndarray, np.ndarray]:
+    """For (n, 3) colours, the nearest point of the palette, as a fractional level, and the squared distance to it."""
+    curve, points = _curve(palette), rgb.astype(np.float32) @ _SPACE
+    squares, found = cv2.batchDistance(points, curve, -1, normType=cv2.NORM_L2SQR, K=1)
+    nearest = found[:, 0].astype(int)
+    along = np.gradient(curve, axis=0)[nearest]
+    beyond = ((points - curve[nearest]) * along).sum(1) / np.maximum((along**2).sum(1), 1e-6)
+    return np.clip(nearest + beyond.clip(-0.5, 0.5), 0, 255), squares[:, 0]
 
 
 @cache
 def _known_levels(palette: str) -> np.ndarray:
-    """For every 24-bit colour its level plus one, or 0 until the colour is first met. Few ever are."""
+    """For every 24-bit colour its level in `_STEPS` plus one, or 0 until the colour is first met. Few ever are."""
     return np.zeros(2**24, np.uint16)
 
 
@@ -67,9 +78,9 @@ def to_heat(rgb: np.ndarray, palette: str) -> np.ndarray:
     if not levels.all():
         unknown = np.flatnonzero(levels == 0)
         new = np.unique(codes.ravel()[unknown])
-        known[new] = 1 + _nearest(new.view(np.uint8).reshape(-1, 4)[:, :3], palette)
+        known[new] = 1.5 + _nearest(new.view(np.uint8).reshape(-1, 4)[:, :3], palette)[0] * (_STEPS / 255)
         levels.ravel()[unknown] = known[codes.ravel()[unknown]]
-    return (levels - 1) * np.float32(1 / 255)
+    return (levels - 1) * np.float32(1 / _STEPS)
 
 
 def to_colour(heat: np.ndarray, palette: str) -> np.ndarray:
@@ -77,22 +88,37 @@ def to_colour(heat: np.ndarray, palette: str) -> np.ndarray:
     return colours(palette).take((np.nan_to_num(heat).clip(0, 1) * 255).astype(np.uint8), axis=0)
 
 
-def recognize(rgb: np.ndarray, named: PaletteName | None = None) -> str | None:
-    """The palette that (n, 3) pixels were drawn in, or None when none fits. A `named` one only needs its variant."""
-    cells, counts = np.unique((rgb >> 2).astype(np.uint32) @ np.array([1, 64, 4096], np.uint32), return_counts=True)
-    seen = np.column_stack([cells & 63, cells >> 6 & 63, cells >> 12]) * 4 + 1.5
+def _typical_colours(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A picture's colours and their weights, leaving out edges, where compression mixes colours off the palette."""
+    every = max(1, round((picture.size / 60_000) ** 0.5))
+    contrast = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3)))[::every, ::every].max(2)
+    pixels = picture[::every, ::every][contrast <= max(_EDGE_CONTRAST, np.percentile(contrast, 20))]
+    cells, counts = np.unique((pixels >> 2) @ np.array([1, 64, 4096]), return_counts=True)
+    # Most pixels are cold ground, which looks alike in many palettes, so common colours count for less.
+    return np.column_stack([cells & 63, cells >> 6 & 63, cells >> 12]) * 4 + 1.5, np.sqrt(counts)
+
+
+def recognize(pictures: Sequence[np.ndarray], named: PaletteName | None = None) -> str | None:
+    """The palette of some RGB pictures, or None when none fits most of them. A `named` one only needs its variant."""
+    varied = [picture for picture in pictures if np.ptp(picture[::4, ::4, 1]) > 8] or pictures
+    seen = [_typical_colours(picture) for picture in varied]
 
     def misfit(palette: str) -> float:
-        # Most pixels are cold ground, which looks alike in many palettes, so common colours count for less.
-        squares = ((seen - colours(palette)[_nearest(seen, palette)]) ** 2).sum(1)
-        return float(np.average(squares, weights=np.sqrt(counts)) ** 0.5)
+        return (
+            float(np.median([np.average(_nearest(rgb, palette)[1], weights=weights) for rgb, weights in seen])) ** 0.5
+        )
 
     candidates = [each for each in _CURVES if (each.partition("/")[0] == named if named else each != "black-hot")]
     least, best = min((misfit(each), each) for each in candidates)
     if named:
         return best
     # The two greys share one curve. Fire is the rare extreme, so it lies on the long tail.
-    grey = rgb.mean(1)
-    if best == "white-hot" and ((grey - grey.mean()) ** 3).mean() < 0:
+    greys = (picture[::2, ::2, 1].astype(np.float32) for picture in varied)
+    if best == "white-hot" and sum(((grey - grey.mean()) ** 3).mean() for grey in greys) < 0:
         best = "black-hot"
     return best if least <= _MAX_MISFIT else None
+
+
+def deblock(heat: np.ndarray) -> np.ndarray:
+    """Smooth the steps of a level or two that JPEG leaves on even ground. Real edges are far higher, and stay."""
+    return cv2.bilateralFilter(heat, 0, 2 / 255, 2)

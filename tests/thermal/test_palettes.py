@@ -21,13 +21,13 @@ def test_the_releases_colours_rise_from_black_to_red():
 )
 def test_a_palette_is_recognised_and_undone(camera, palette):
     picture = Camera(camera.burn, camera.shape, palette).picture(60)
-    assert palettes.recognize(picture.reshape(-1, 3)) == palette
+    assert palettes.recognize([picture]) == palette
     true_c = camera.temperature_c(60)
     assert spearmanr(palettes.to_heat(picture, palette).ravel(), true_c.ravel()).statistic > 0.95
 
 
-def test_an_ordinary_picture_has_no_palette():
-    assert palettes.recognize(np.random.default_rng(0).integers(0, 256, (500, 3))) is None
+def test_an_ordinary_picture_has_no_palette(camera):
+    assert palettes.recognize([camera.visible(60, (360, 640))]) is None
 
 
 def test_stored_heat_follows_the_true_temperature_through_compression(camera, shared_burn):
@@ -38,9 +38,9 @@ def test_stored_heat_follows_the_true_temperature_through_compression(camera, sh
 
 
 def test_a_named_palette_only_has_its_variant_chosen():
-    ramp = palettes.colours("rainbow/turbo")
+    ramp = [palettes.colours("rainbow/turbo")[None]]
     assert palettes.recognize(ramp, "rainbow") == "rainbow/turbo"
-    assert palettes.recognize(palettes.colours("white-hot"), "black-hot") == "black-hot"
+    assert palettes.recognize([palettes.colours("white-hot")[None]], "black-hot") == "black-hot"
 
 
 def test_the_fire_driving_the_gain_down_leaves_the_ground_as_warm(camera, tmp_path):
@@ -58,13 +58,13 @@ def test_the_fire_driving_the_gain_down_leaves_the_ground_as_warm(camera, tmp_pa
 
 
 def test_flame3_heat_ranks_like_the_true_temperature(real_data, tmp_path):
-    options = {"size": "native", "stabilize": False, "frame_interval": 3}
+    options = {"stabilize": False, "frame_interval": 3}
     for kind in ("palette", "celsius"):
         fs.ingest(real_data / "flame3" / kind, tmp_path / "s.zarr", regions=kind, **options)
     relative, celsius = (xr.open_zarr(tmp_path / "s.zarr", group=kind).heat for kind in ("palette", "celsius"))
     assert celsius.attrs["units"] == "degC"
     for frame, path in enumerate(sorted((real_data / "flame3/celsius").iterdir())):
-        true, heat = np.array(Image.open(path)), relative[frame].values
-        assert np.array_equal(celsius[frame], true)
+        true, heat = resize(np.float32(Image.open(path)), (256, 256)), relative[frame].values
+        assert np.allclose(celsius[frame], true)
         unclipped = (heat > heat.min()) & (heat < heat.max())
         assert spearmanr(heat[unclipped], true[unclipped]).statistic >= 0.95

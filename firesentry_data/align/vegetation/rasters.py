@@ -72,7 +72,9 @@ def read_raster(path: Path, name: str | None, part: str | None) -> list[Layer]:
         layers = []
         for band, label in chosen.items():
             stored = store_name(name or label)
-            overview = raster.read(band, masked=True, out_shape=tuple(min(side, _OVERVIEW_PX) for side in raster.shape)).compressed()
+            overview = raster.read(
+                band, masked=True, out_shape=tuple(min(side, _OVERVIEW_PX) for side in raster.shape)
+            ).compressed()
             overview = overview[np.isfinite(overview)]
             names, is_classes = _class_names(raster, band, path), holds_classes(stored)
             if is_classes is None:
@@ -103,7 +105,11 @@ def _sample(path: Path, band: int, blend: bool, scale: float, offset: float, pla
         width, height = np.ceil((high - low) / thinning).astype(int).tolist()
         how = Resampling.average if blend else Resampling.nearest
         read = raster.read(
-            band, window=Window(*low.tolist(), *(high - low).tolist()), out_shape=(height, width), masked=True, resampling=how
+            band,
+            window=Window(*low.tolist(), *(high - low).tolist()),
+            out_shape=(height, width),
+            masked=True,
+            resampling=how,
         )
     patch = read.astype(np.float32).filled(np.nan)
     patch[patch == -9999] = np.nan  # often used for "no data" without being declared

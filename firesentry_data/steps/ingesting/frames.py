@@ -1,6 +1,5 @@
 """From a sampled picture to the grid-sized pictures that the rest of ingest works on. This runs on several threads."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,6 +8,7 @@ import numpy as np
 from firesentry_data.align.anomalies import Vitals
 from firesentry_data.align.stabilize import View, texture
 from firesentry_data.footage.flight import Flight, Sample
+from firesentry_data.footage.stills import Stills
 from firesentry_data.geometry import grid
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import PaletteName
@@ -17,7 +17,7 @@ from firesentry_data.spec.store import Flag
 from firesentry_data.thermal import palettes
 
 RADIOMETRIC, UNKNOWN = "radiometric", "unknown"
-_GLIMPSES = 5
+_GLIMPSES = 7
 _SHOWN_C = (-20.0, 600.0)
 
 
@@ -50,6 +50,8 @@ class Optics:
     palette: str
     shown_range: tuple[float, float] = _SHOWN_C
     """The radiometric values that `ir` is drawn between."""
+    blocky: bool = False
+    """Video codecs smooth their blocks away, and JPEG does not."""
 
     @classmethod
     def of(cls, flight: Flight, size: int | Literal["native"], named: PaletteName | None) -> "Optics":
@@ -61,9 +63,8 @@ class Optics:
         camera = pictures[0].shape[0], pictures[0].shape[1]
         optics = cls(camera, camera if size == "native" else (size, size), RADIOMETRIC)
         if pictures[0].ndim == 3:
-            every = max(1, round(math.sqrt(camera[0] * camera[1] / 20_000)))
-            pixels = np.concatenate([picture[::every, ::every].reshape(-1, 3) for picture in pictures])
-            return replace(optics, palette=palettes.recognize(pixels, named) or UNKNOWN)
+            palette = palettes.recognize(pictures, named) or UNKNOWN
+            return replace(optics, palette=palette, blocky=isinstance(flight.frames, Stills))
         if flight.heat_units == "degC":
             return optics
         low, high = float(np.nanmin(pictures[0])), float(np.nanmax(pictures[0]))
@@ -87,6 +88,7 @@ class Optics:
             level = grid.resize(
                 palettes.to_heat(picture, "white-hot" if self.palette == UNKNOWN else self.palette), shape
             )
+            level = palettes.deblock(level) if self.blocky else level
         return Frame(
             sample.time_s,
             sample.source_index,
@@ -94,7 +96,7 @@ class Optics:
             sample.clock_measured,
             sample.pose,
             camera_shape,
-            Vitals.of(rgb, level),
+            Vitals.of(rgb),
             level,
             measured,
             grid.coverage(sample.mask(), shape) if sample.mask else None,

@@ -1,8 +1,9 @@
 """Adding a flight's visible pictures to a region whose infrared frames are staged."""
 
 from collections.abc import Iterator
-from functools import partial
+from pathlib import Path
 
+import cv2
 import numpy as np
 
 from firesentry_data.align.visible import project, register
@@ -19,12 +20,13 @@ from firesentry_data.steps.ingesting.regions import RegionWriter
 _TRIED_AT = (0.0, 0.02, 0.1, 0.3, 0.6, 1.0)
 
 
-def _staged_level(writer: RegionWriter, position: int) -> np.ndarray:
-    """A staged frame with its hot end compressed, so that the fire's edge counts for no more than a road's."""
+def _as_filmed(writer: RegionWriter, position: int) -> np.ndarray:
+    """A staged frame moved back to where the camera saw it, with its hot end compressed so that the ground shows."""
     frame, arrays = writer.first_frame + position, writer.out.arrays
     heat = arrays["heat"][frame]
     level = heat if np.isfinite(heat).any() else np.where(arrays["in_view"][frame], arrays["ir"][frame].max(2), np.nan)
-    return np.sqrt(level - np.nanmin(level, initial=np.inf))
+    level = np.sqrt(level - np.nanmin(level, initial=np.inf), dtype=np.float32)
+    return grid.warp(level, np.linalg.inv(writer.motions[position]), cv2.INTER_LINEAR)
 
 
 def _aspect(writer: RegionWriter) -> float:
@@ -32,8 +34,8 @@ def _aspect(writer: RegionWriter) -> float:
     return writer.setup.flight.aspect or width / height
 
 
-def _placed(picture: LazyPicture, to_grid: np.ndarray | None, shape: grid.Shape) -> tuple[np.ndarray, bool]:
-    return (grid.resize(picture(), shape), False) if to_grid is None else (project(picture(), to_grid, shape), True)
+def _placed(picture: np.ndarray, to_grid: np.ndarray | None, shape: grid.Shape) -> tuple[np.ndarray, bool]:
+    return (grid.resize(picture, shape), False) if to_grid is None else (project(picture, to_grid, shape), True)
 
 
 def _timed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
@@ -43,15 +45,16 @@ def _timed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
     sound, rig = np.flatnonzero([not flags for flags in writer.flags]), None
     for position in np.unique([sound[round(share * (len(sound) - 1))] for share in _TRIED_AT if len(sound)]).tolist():
         for _, picture in frames.visible(times_s[position : position + 1]):
-            fit = register(picture(), _staged_level(writer, position), _aspect(writer))
-            rig = None if fit is None else np.linalg.inv(writer.motions[position]) @ fit
+            rig = register(picture(), _as_filmed(writer, position), _aspect(writer))
         if rig is not None:
             break
 
     def place(timed: tuple[float, LazyPicture]) -> tuple[float, np.ndarray, bool]:
         position = int(nearest(times_s, np.array(timed[0])))
         known = rig is not None and not writer.flags[position] & (Flag.UNREGISTERED | Flag.ZOOMED | Flag.TRANSIT)
-        return timed[0] + writer.offset_s, *_placed(timed[1], writer.motions[position] @ rig if known else None, shape)
+        return timed[0] + writer.offset_s, *_placed(
+            timed[1](), writer.motions[position] @ rig if known else None, shape
+        )
 
     return threaded_map(place, frames.visible(times_s[on_station]))
 
@@ -61,12 +64,12 @@ def _untimed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
     stills, shape = writer.setup.flight.untimed_visible, writer.setup.optics.grid_shape
     positions = np.linspace(0, len(writer.times_s) - 1, len(stills)).astype(int).tolist()
 
-    def place(pair: tuple[LazyPicture, np.ndarray]) -> tuple[float, np.ndarray, bool]:
-        rgb = pair[0]()
-        return np.nan, *_placed(lambda: rgb, register(rgb, pair[1], _aspect(writer)), shape)
+    def place(still: tuple[Path, int, np.ndarray]) -> tuple[float, np.ndarray, bool]:
+        rgb = read_picture(still[0])
+        fit = register(rgb, still[2], _aspect(writer))
+        return np.nan, *_placed(rgb, None if fit is None else writer.motions[still[1]] @ fit, shape)
 
-    pictures = (partial(read_picture, path) for path in stills)
-    return threaded_map(place, zip(pictures, (_staged_level(writer, at) for at in positions), strict=True))
+    return threaded_map(place, ((path, at, _as_filmed(writer, at)) for path, at in zip(stills, positions, strict=True)))
 
 
 def add_visible(writer: RegionWriter, progress: Progress) -> None:
