@@ -12,8 +12,8 @@ from firesentry_data.geometry.grid import Shape, resize, scaling
 _SEARCH_WIDTH, _FIT_WIDTH = 96, 320
 _VIEW_SHARES = np.geomspace(0.25, 1.3, 42)  # the infrared view's width over the visible one's
 _PATCH_PX, _REACH_PX, _PATCHES = 56, 10, 6
-_TOLERANCE_PX = 1.2
-_MIN_AGREEING = 11
+_TOLERANCE_PX = 2.0  # the two lenses distort differently
+_MIN_AGREEING = 11  # of 36; pictures of different places reach about 8
 
 
 def _edges(grey: np.ndarray) -> np.ndarray:

@@ -50,8 +50,7 @@ class Optics:
     palette: str
     shown_range: tuple[float, float] = _SHOWN_C
     """The radiometric values that `ir` is drawn between."""
-    blocky: bool = False
-    """Video codecs smooth their blocks away, and JPEG does not."""
+    stills: bool = False
 
     @classmethod
     def of(cls, flight: Flight, size: int | Literal["native"], named: PaletteName | None) -> "Optics":
@@ -64,7 +63,7 @@ class Optics:
         optics = cls(camera, camera if size == "native" else (size, size), RADIOMETRIC)
         if pictures[0].ndim == 3:
             palette = palettes.recognize(pictures, named) or UNKNOWN
-            return replace(optics, palette=palette, blocky=isinstance(flight.frames, Stills))
+            return replace(optics, palette=palette, stills=isinstance(flight.frames, Stills))
         if flight.heat_units == "degC":
             return optics
         low, high = float(np.nanmin(pictures[0])), float(np.nanmax(pictures[0]))
@@ -84,11 +83,15 @@ class Optics:
             rgb = palettes.to_colour(level, "firesentry")
         else:
             rgb = grid.resize(picture, shape)
+            if not self.stills and all(side >= 4 * wanted for side, wanted in zip(camera_shape, shape, strict=True)):
+                # Video keeps one colour for each 2×2 pixels, so there is no finer palette to undo than this.
+                picture = grid.resize(picture, (camera_shape[0] // 2, camera_shape[1] // 2))
             # The palette is undone before averaging: the mean of two colours is not the colour of their mean heat.
             level = grid.resize(
                 palettes.to_heat(picture, "white-hot" if self.palette == UNKNOWN else self.palette), shape
             )
-            level = palettes.deblock(level) if self.blocky else level
+            # Video codecs smooth their own blocks away, and JPEG does not.
+            level = palettes.deblock(level) if self.stills else level
         return Frame(
             sample.time_s,
             sample.source_index,

@@ -60,16 +60,18 @@ def _timed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
 
 
 def _untimed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
-    """Stills of unknown time are each fitted to the frame that is as far through the footage as they are."""
+    """Stills of unknown time are fitted to the frame that is as far through the footage, or else to the first."""
     stills, shape = writer.setup.flight.untimed_visible, writer.setup.optics.grid_shape
     positions = np.linspace(0, len(writer.times_s) - 1, len(stills)).astype(int).tolist()
 
-    def place(still: tuple[Path, int, np.ndarray]) -> tuple[float, np.ndarray, bool]:
-        rgb = read_picture(still[0])
-        fit = register(rgb, still[2], _aspect(writer))
-        return np.nan, *_placed(rgb, None if fit is None else writer.motions[still[1]] @ fit, shape)
+    first = 0, _as_filmed(writer, 0)
 
-    return threaded_map(place, ((path, at, _as_filmed(writer, at)) for path, at in zip(stills, positions, strict=True)))
+    def place(still: tuple[Path, tuple[int, np.ndarray]]) -> tuple[float, np.ndarray, bool]:
+        rgb = read_picture(still[0])
+        fits = ((at, register(rgb, level, _aspect(writer))) for at, level in (still[1], first))
+        return np.nan, *_placed(rgb, next((writer.motions[at] @ fit for at, fit in fits if fit is not None), None), shape)
+
+    return threaded_map(place, zip(stills, ((at, _as_filmed(writer, at)) for at in positions), strict=True))
 
 
 def add_visible(writer: RegionWriter, progress: Progress) -> None:
