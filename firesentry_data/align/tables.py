@@ -23,7 +23,7 @@ _HEADER_WITHIN = 200  # rows
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 # "°C", "°F" and "µg" in Windows-1252 are also valid Chinese, and "Â" is left over when a sign is encoded twice.
 _GARBLED_SIGNS = str.maketrans({"癈": "c", "癋": "f", "礸": "ug", "â": ""})
-_MISSING = re.compile(r"|-+|\*+|\?|nan|na|n/a|#n/a|null|none|missing|err(or)?|[-+]?inf", re.IGNORECASE)
+_MISSING = re.compile(r"|-+|\*+|\?|nan|na|n/a|#[a-z/0]+[!?]?|null|none|missing|err(or)?|[-+]?inf", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 
 Row = tuple[int, list[str]]
@@ -75,7 +75,7 @@ class Table:
         """A column as floats, NaN where missing. `words` gives the values of cells like "NNE". Raises InputError."""
         values = np.full(len(self.rows), math.nan)
         for row, cell in enumerate(self.cells(column)):
-            text = re.sub(r"[\s']", "", cell).replace("\N{MINUS SIGN}", "-").rstrip("%°")
+            text = re.sub(r"[\s']", "", unicodedata.normalize("NFKC", cell)).replace("\N{MINUS SIGN}", "-").rstrip("%°")
             if decimal == "," and "," in text:
                 text = text.replace(".", "").replace(",", ".")
             try:
@@ -141,7 +141,7 @@ def _table(name: str, rows: Iterator[Row], is_header: Callable[[list[str]], bool
     body = []
     for line, raw in rows:
         cells = [cell.strip() for cell in raw]
-        if not any(cells) or cells == header or cells[0].startswith("#"):
+        if not any(cells) or cells == header or re.match("#+( |$)", cells[0]):
             continue
         if any(cells[len(header) :]):
             raise InputError(f"{name}, line {line}: the row has more cells than the header's {len(header)}.")

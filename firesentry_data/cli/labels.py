@@ -61,6 +61,7 @@ def import_masks(
     region: Region,
     layer: Layer,
     meaning: Annotated[options.Meaning, Option(help="On fire now, or burning plus burned.")] = "affected",
+    numbering: Annotated[options.Numbering, Option(help="What the masks' numbers count.")] = "store",
     overwrite: Overwrite = False,
 ) -> None:
     """Add masks that were drawn on the camera's frames.
@@ -70,7 +71,14 @@ def import_masks(
     """
     with reporting() as progress:
         result = api.import_masks(
-            store, source, region=region, layer=layer, meaning=meaning, overwrite=overwrite, progress=progress
+            store,
+            source,
+            region=region,
+            layer=layer,
+            meaning=meaning,
+            numbering=numbering,
+            overwrite=overwrite,
+            progress=progress,
         )
     show(result)
 

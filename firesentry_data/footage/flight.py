@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from firesentry_data.footage.masks import LazyMask
+from firesentry_data.footage.sampling import Selection
 from firesentry_data.spec.options import TiffUnit
 from firesentry_data.spec.pose import Pose
 from firesentry_data.store.provenance import files_fingerprint
@@ -48,8 +49,8 @@ class Sample:
 
 class Frames(Protocol):
     @property
-    def times_s(self) -> np.ndarray:
-        """Of the frames that will be sampled."""
+    def selection(self) -> Selection:
+        """The frames that will be sampled."""
 
     def samples(self, positions: Sequence[int]) -> Iterator[Sample]:
         """Those of the sampled frames that are at `positions`, which rise, and can be read."""
@@ -70,8 +71,14 @@ class Flight:
     notes: list[str] = field(default_factory=list)
     """What the user should be told. More may be added as the frames are read."""
     heat_units: str = "1"
+    dated: bool = True
+    """False when `start` only measures the gaps between flights, and is not believed as a date."""
     aspect: float | None = None
     """The view's true width over its height, where the frames are stretched."""
+
+    @property
+    def lacks_only_zone(self) -> bool:
+        return self.dated and self.start is not None and self.start.tzinfo is None
 
     @cached_property
     def keys(self) -> list[str]:

@@ -13,6 +13,7 @@ import numpy as np
 from firesentry_data.footage import names, sampling, video
 from firesentry_data.footage.decoding import decode
 from firesentry_data.footage.flight import Flight, LazyPicture, Reading, Sample
+from firesentry_data.footage.sampling import Selection
 from firesentry_data.footage.telemetry import Telemetry, read_sidecar, sidecar_of
 from firesentry_data.spec.errors import InputError
 from firesentry_data.store.provenance import files_fingerprint
@@ -89,32 +90,19 @@ class Recording:
         return np.cumsum([0, *(self._clock(index)[1] for index in self.indices[:-1])])
 
     @cached_property
-    def _chosen(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The sampled frames' times, files, and numbers within those files."""
-        times = np.concatenate([at + self._clock(i)[0] for i, at in zip(self.indices, self.offsets_s, strict=True)])
+    def selection(self) -> Selection:
+        times_s = [at + self._clock(index)[0] for index, at in zip(self.indices, self.offsets_s, strict=True)]
         is_key = None if self.reading.exact else np.concatenate([index.is_key for index in self.indices])
-        chosen = sampling.sample(times, 1 / self.reading.fps, is_key)
-        firsts = np.cumsum([0, *(len(index.pts) for index in self.indices)])
-        files = np.searchsorted(firsts, chosen, side="right") - 1
-        return times[chosen], files, chosen - firsts[files]
-
-    @property
-    def times_s(self) -> np.ndarray:
-        return self._chosen[0]
+        return Selection.of(times_s, 1 / self.reading.fps, is_key)
 
     def samples(self, positions: Sequence[int]) -> Iterator[Sample]:
-        times, files, numbers = (each[list(positions)] for each in self._chosen)
-        for file in np.unique(files).tolist():
+        for file, waiting in self.selection.by_file(positions):
             index, telemetry = self.indices[file], read_telemetry(self.takes[file].path)
-            waiting, within = (
-                dict(zip(numbers[files == file].tolist(), times[files == file], strict=True)),
-                index.times_s,
-            )
-            measured = not file or self.joins_measured
-            for frame in decode(index, numbers[files == file]):
+            within_s, measured = index.times_s, not file or self.joins_measured
+            for frame in decode(index, np.array(list(waiting))):
                 if (time_s := waiting.pop(frame.number, None)) is not None:
-                    at_s, timed = float(within[frame.number]), measured and not self.reading.frame_interval_s
-                    yield Sample(float(time_s), file, at_s, frame.rgb, telemetry.at(at_s), clock_measured=timed)
+                    at_s, timed = float(within_s[frame.number]), measured and not self.reading.frame_interval_s
+                    yield Sample(time_s, file, at_s, frame.rgb, telemetry.at(at_s), clock_measured=timed)
                     measured = True
             stated_s = self.takes[file].header.duration_s
             note = f"{index.path.name} is damaged or cut short. What could be read of it is kept."
@@ -182,10 +170,10 @@ def flights(takes: list[Take], reading: Reading, ingested: Collection[str]) -> l
     for group in groups:
         recording = Recording([takes[i] for i in group], reading, joins_measured=stamps is not None)
         stamp = stamps[group[0]] if stamps else None
-        # A tag that is not believed as a date still measures the gaps, so it is passed on without its zone.
-        start = starts[group[0]] if stamps in (None, starts) else stamp and stamp.replace(tzinfo=None)
-        length_s = sum(map(duration_s, recording.takes))
-        found.append(Flight([take.path for take in recording.takes], recording, start, length_s, notes=recording.notes))
+        dated = stamps in (None, starts)
+        start = starts[group[0]] if dated else stamp and stamp.replace(tzinfo=None)
+        paths, length_s = [take.path for take in recording.takes], sum(map(duration_s, recording.takes))
+        found.append(Flight(paths, recording, start, length_s, notes=recording.notes, dated=dated))
     return found
 
 

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from firesentry_data.footage import names, sampling, video
+from firesentry_data.footage import names, video
 from firesentry_data.footage.decoding import decode
 from firesentry_data.footage.flight import Flight, Footage, LazyPicture, Reading, Sample
 from firesentry_data.footage.masks import video_masks
+from firesentry_data.footage.sampling import Selection
 from firesentry_data.spec.errors import InputError
 
 FRAME_INTERVAL_S = 5.0
@@ -56,30 +57,22 @@ class _Region:
     fps: float
 
     @cached_property
-    def _chosen(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The sampled frames' times, files, and numbers within those files."""
+    def selection(self) -> Selection:
         # A video that is missing from the numbering leaves a gap of its length.
         slots = np.maximum(1, np.diff([names.last_number(path) or 0 for path in self.sources]))
         firsts = np.cumsum([0, *(slots * self.lengths[:-1])])
-        files = np.repeat(range(len(self.sources)), self.lengths)
-        numbers = np.concatenate([np.arange(length) for length in self.lengths])
-        times_s = (firsts[files] + numbers) * self.step_s
-        chosen = sampling.sample(times_s, 1 / self.fps)
-        return times_s[chosen], files[chosen], numbers[chosen]
-
-    @property
-    def times_s(self) -> np.ndarray:
-        return self._chosen[0]
+        times_s = [
+            (first + np.arange(length)) * self.step_s for first, length in zip(firsts, self.lengths, strict=True)
+        ]
+        return Selection.of(times_s, 1 / self.fps)
 
     def samples(self, positions: Sequence[int]) -> Iterator[Sample]:
-        times, files, numbers = (each[list(positions)] for each in self._chosen)
-        for file in np.unique(files).tolist():
+        for file, wanted in self.selection.by_file(positions):
             index, mask = video.read_index(self.sources[file]), self.masks[file]
             if len(index.pts) != self.lengths[file]:
                 raise InputError(f"{index.path} is damaged or cut short. Download it again.")
             fires = dict(video_masks(mask)) if mask else {}
-            wanted = dict(zip(numbers[files == file].tolist(), times[files == file].tolist(), strict=True))
-            for frame in decode(index, numbers[files == file]):
+            for frame in decode(index, np.array(list(wanted))):
                 at_s, fire = float(index.times_s[frame.number]), fires.get(frame.number)
                 yield Sample(wanted[frame.number], file, at_s, frame.rgb, mask=fire, clock_measured=False)
 
@@ -106,5 +99,7 @@ def read_region(folder: Path, name: str, reading: Reading) -> Footage:
             raise InputError(f"{mask} and {path} differ in length, so their frames cannot be paired.")
     frames = _Region(sources, masks, lengths, reading.frame_interval_s or FRAME_INTERVAL_S, reading.fps)
     stills = _files(folder, _VISIBLE, names.IMAGE_SUFFIXES)
-    flight = Flight(sources, frames, None, frames.times_s[-1], list(filter(None, masks)), stills, aspect=_ASPECT)
+    flight = Flight(
+        sources, frames, None, frames.selection.times_s[-1], list(filter(None, masks)), stills, aspect=_ASPECT
+    )
     return Footage([flight], name, _files(folder, _LOGS, {".csv"}), _LOGS_ZONE)

@@ -1,5 +1,8 @@
 """Choosing frames by presentation time."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 _ROUNDING_S = 2e-3  # Matroska keeps whole milliseconds
@@ -34,3 +37,37 @@ def sample(times_s: np.ndarray, interval_s: float, is_key: np.ndarray | None = N
     ticks = np.unique(np.floor(times_s / interval_s + 0.5)) * interval_s
     chosen = snap(times_s, is_key, ticks[ticks <= times_s[-1] + _ROUNDING_S], interval_s)
     return np.unique(np.concatenate([[0], chosen[1:]]))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The sampled frames of files that follow one another."""
+
+    times_s: np.ndarray
+    camera_frames: np.ndarray
+    """Their numbers, counting through all the files."""
+    firsts: np.ndarray
+    """The number of each file's first frame, and then the number of frames in all."""
+
+    @classmethod
+    def of(cls, times_s: Sequence[np.ndarray], interval_s: float, is_key: np.ndarray | None = None) -> "Selection":
+        """From each file's frame times."""
+        every = np.concatenate(times_s)
+        chosen = sample(every, interval_s, is_key)
+        return cls(every[chosen], chosen, np.cumsum([0, *map(len, times_s)]))
+
+    def by_file(self, positions: Sequence[int]) -> Iterator[tuple[int, dict[int, float]]]:
+        """For each file with some of these samples: its position, and their times by their numbers in that file."""
+        frames, times_s = self.camera_frames[list(positions)], self.times_s[list(positions)]
+        files = np.searchsorted(self.firsts, frames, side="right") - 1
+        for file in np.unique(files).tolist():
+            numbers = frames[files == file] - self.firsts[file]
+            yield file, dict(zip(numbers.tolist(), times_s[files == file].tolist(), strict=True))
+
+
+def match(stored: np.ndarray, given: np.ndarray) -> dict[int, int]:
+    """For positions in `stored`, that of the nearest `given` value, if it is nearest to them too. Both rise."""
+    reach = np.median(np.diff(stored)) / 2 if len(stored) > 1 else 0
+    best = nearest(given, stored)
+    paired = (nearest(stored, given[best]) == np.arange(len(stored))) & (np.abs(given[best] - stored) <= reach)
+    return dict(zip(np.flatnonzero(paired).tolist(), best[paired].tolist(), strict=True))

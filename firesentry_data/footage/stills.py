@@ -13,6 +13,7 @@ from PIL import ExifTags, Image
 
 from firesentry_data.footage import names, sampling
 from firesentry_data.footage.flight import Flight, LazyPicture, Reading, Sample
+from firesentry_data.footage.sampling import Selection
 from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import TiffUnit
@@ -61,7 +62,7 @@ class Stills:
     """A `flight.Frames`, of the sampled files only."""
 
     pairs: list[tuple[Path, Path | None]]
-    times_s: np.ndarray
+    selection: Selection
     radiometric: bool
     unit: TiffUnit | None
     clock_measured: bool
@@ -76,12 +77,12 @@ class Stills:
     def samples(self, positions: Sequence[int]) -> Iterator[Sample]:
         for at in positions:
             picture = partial(self._read, self.pairs[at][0])
-            yield Sample(float(self.times_s[at]), at, 0.0, picture, clock_measured=self.clock_measured)
+            yield Sample(float(self.selection.times_s[at]), at, 0.0, picture, clock_measured=self.clock_measured)
 
     def visible(self, times_s: np.ndarray) -> Iterator[tuple[float, LazyPicture]]:
-        for at in sampling.nearest(self.times_s, times_s):
+        for at in sampling.nearest(self.selection.times_s, times_s):
             if twin := self.pairs[at][1]:
-                yield float(self.times_s[at]), partial(read_picture, twin)
+                yield float(self.selection.times_s[at]), partial(read_picture, twin)
 
 
 def read_stills(pairs: list[tuple[Path, Path | None]], reading: Reading) -> Flight:
@@ -105,10 +106,10 @@ def read_stills(pairs: list[tuple[Path, Path | None]], reading: Reading) -> Flig
             f"{untimed} does not say when it was taken. Give the seconds between stills: --frame-interval."
         )
 
-    chosen = sampling.sample(times_s, 1 / reading.fps)
-    pairs, first = [pairs[index] for index in chosen], read_picture(pairs[0][0])
+    selection = Selection.of([times_s], 1 / reading.fps)
+    pairs, first = [pairs[index] for index in selection.camera_frames], read_picture(pairs[0][0])
     unit = tiff_unit(first, reading.tiff_unit)
-    frames = Stills(pairs, times_s[chosen], first.ndim == 2, unit, clock_measured=not reading.frame_interval_s)
+    frames = Stills(pairs, selection, first.ndim == 2, unit, clock_measured=not reading.frame_interval_s)
     flight = Flight([path for path, _ in pairs], frames, start, float(times_s[-1]), heat_units="degC" if unit else "1")
     if frames.radiometric and not unit:
         flight.notes.append(

@@ -8,6 +8,7 @@ PathLike = str | Path
 
 Quality = Literal["fast", "balanced", "reference"]
 PairBy = Literal["name", "order"]
+Numbering = Literal["store", "camera", "seconds"]
 Meaning = Literal["active", "affected"]
 PaletteName = Literal["firesentry", "white-hot", "black-hot", "iron", "inferno", "rainbow", "hot"]
 TiffUnit = Literal["celsius", "kelvin", "decikelvin", "centikelvin"]

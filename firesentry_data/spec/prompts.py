@@ -10,7 +10,9 @@ from firesentry_data.spec.documents import Document, read_document
 
 MAX_POINTS = 1000
 
-Label = Annotated[Literal[0, 1], BeforeValidator(lambda label: int(label) if isinstance(label, bool) else label)]
+Label = Annotated[
+    Literal[0, 1], BeforeValidator(lambda label: int(label) if label in (False, True, "0", "1") else label)
+]
 
 
 class Prompt(Document):

@@ -59,6 +59,7 @@ REGION_VARIABLES = {
     "clip_index": Variable(_TIME, "<i4", "number of the clip", coordinate=True, required=True),
     "run_index": Variable(_TIME, "<i4", "rises at each break in the recording", coordinate=True, required=True),
     "clock_known": Variable(_TIME, "|b1", "false after a break of unknown length", required=True),
+    "camera_frame": Variable(_TIME, "<i8", "number of the frame, counting through the sources", required=True),
     "source_index": Variable(_TIME, "<i4", "position of the frame's file in the region's sources", required=True),
     "source_time": Variable(_TIME, "<f8", "time of the frame within its file", {"units": "s"}, required=True),
     "ir": Variable((*_FRAMES, "band"), "|u1", "infrared picture in its recorded colours, RGB", required=True),

@@ -81,7 +81,7 @@ def _notes(region: Region) -> Iterator[str]:
     if "time" not in region.arrays:
         fix = (
             "the camera's time zone with --timezone"
-            if "origin" in region.attrs
+            if region.attrs.get("origin_is_dated")
             else "the first frame's time with --start"
         )
         loss = ", so the sensor log is kept but not joined" if "sensor_time" in region.arrays else ""

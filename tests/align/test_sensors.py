@@ -95,6 +95,11 @@ def test_a_faulty_row_is_refused_by_its_line(tmp_path, row, cause):
         read(tmp_path, f"time,RH\n2025-02-19 12:00,40\n{row}\n2025-02-19 12:02,40\n")
 
 
+def test_spreadsheet_errors_and_a_retyped_station_name(tmp_path):
+    [station] = read(tmp_path, "RH,time,site\n#DIV/0!,2025-02-19 12:00,North\n# moved\n40,2025-02-19 12:01,north.\n")
+    assert np.array_equal(station.readings["humidity"], [np.nan, 40], equal_nan=True)
+
+
 def test_the_hour_that_comes_twice(tmp_path):
     text = "time,RH\n" + "".join(f"2025-10-26 {time},40\n" for time in ("02:10", "02:50", "02:10", "02:50", "03:10"))
     times = read(tmp_path, text, zone=clock.parse_zone("Europe/Paris"))[0].times

@@ -44,6 +44,7 @@ def test_ingest_info_qa_and_verify(release, tmp_path):
     [
         ("info absent.zarr", "There is no store at absent.zarr"),
         ("ingest p.json new.zarr", "p.json is not a readable"),
+        ("inspect p.json", "p.json is not a readable"),
         ("annotate store.zarr --prompts store.zarr", "is a folder"),
         ("annotate store.zarr --prompts p.json --region Z", "Its regions are: A, B"),
         ("annotate store.zarr --prompts p.json", "pass it with --sam2"),

@@ -1,6 +1,6 @@
+import cv2
 import numpy as np
 import pytest
-import torch
 from transformers import Sam2VideoProcessor
 
 from firesentry_data.segment.cues import Cue
@@ -18,24 +18,21 @@ def region(shared_burn):
 
 
 def test_reference_quality_is_transformers_own_session(network, region):
-    frames, points = region["ir"].take([80, 100, 120]), [*clicks(region.layer("truth")[80] == 1, 3), (5.0, 5.0)]
-    labels = [1, 1, 1, 0]
+    # Frames at the model's own size, so that both sides see the same pixels and count them alike.
+    frames = [cv2.resize(frame, (1024, 1024)) for frame in region["ir"].take([80, 100, 120])]
+    points, labels = [[8 * x, 8 * y] for x, y in [*clicks(region.layer("truth")[80] == 1, 3), (5, 5)]], [1, 1, 1, 0]
     processor = Sam2VideoProcessor.from_pretrained(locate(SAM2_MODEL))
     session = processor.init_video_session(inference_device=network.device)
-    # Stock scales a click as if whole numbers were pixel corners. Here they are centres.
-    centred = (np.array(points) + 0.5 - 0.5 * 128 / 1024).tolist()
     processor.add_inputs_to_inference_session(
-        session, 0, 1, input_points=[[centred]], input_labels=[[labels]], original_size=(128, 128)
+        session, 0, 1, input_points=[[points]], input_labels=[[labels]], original_size=(1024, 1024)
     )
     tracker = Tracker(network, EFFORTS["reference"])
     for index, frame in enumerate(frames):
         output = network.model(session, frame=processor(images=frame, return_tensors="pt").pixel_values[0])
-        stock = (
-            torch.nn.functional.interpolate(output.pred_masks, 128, mode="bilinear", antialias=True)[0, 0].cpu().numpy()
-        )
+        stock = processor.post_process_masks([output.pred_masks], [[1024, 1024]], binarize=False)[0][0, 0].cpu().numpy()
         ours = tracker.step(frame, {} if index else {1: Cue(points, labels)})
-        assert iou(ours > 0, stock > 0) > 0.99
-        assert np.median(np.abs(ours - stock)) < 0.1
+        assert iou(ours > 0, stock > 0) > 0.995
+        assert np.median(np.abs(ours - stock)) < 0.02
 
 
 def test_what_is_remembered_stops_growing(network, region):

@@ -1,6 +1,7 @@
 import shutil
 from fractions import Fraction
 
+import cv2
 import numpy as np
 import pytest
 import xarray as xr
@@ -167,10 +168,43 @@ def test_a_region_name_must_be_safe_as_a_folder(store, tmp_path, name, cause):
         fs.ingest(numbered_video(tmp_path / "v.mp4", 2), store, regions=name)
 
 
-def test_the_real_release(real_data, tmp_path):
-    summary = fs.ingest(real_data / "firesentry", tmp_path / "fs.zarr", stabilize=False)
+@pytest.fixture(scope="module")
+def real(real_data, tmp_path_factory):
+    store = tmp_path_factory.mktemp("real") / "fs.zarr"
+    return store, fs.ingest(real_data / "firesentry", store)
+
+
+def test_the_real_release(real):
+    store, summary = real
     frames = {name: region.layers["release"].labelled_frames for name, region in summary.regions.items()}
     assert frames == {"A": 1190, "B": 357, "C": 187, "D": 646, "E": 1428}
     assert {(region.interval_s, region.palette) for region in summary.regions.values()} == {(5, "firesentry")}
-    scores = fs.qa_report(tmp_path / "fs.zarr", pred="release", ref=real_data / "region-a-manual", regions="A").overall
+    assert max(sum(region.flagged_frames.values()) / region.frames for region in summary.regions.values()) < 0.03
+    region = xr.open_zarr(store, group="C")
+    assert region.visible_registered.mean() > 0.5
+    assert region.sizes["sensor_time"] > 10_000
+    assert not any(name.startswith("em_") or name == "time" for name in region.variables)
+
+
+@pytest.mark.parametrize(
+    ("name", "jumps"), [("A", [604]), ("B", [178]), ("D", [39, 40]), ("E", [179, 359, 530, 710, 890, 1070, 1250])]
+)
+def test_the_releases_jumps_are_undone_and_marked(real, name, jumps):
+    region = xr.open_zarr(real[0], group=name)
+    runs = region.run_index.values
+    assert runs[-1] < region.sizes["time"] / 50
+    for frame in jumps:
+        pair = np.nan_to_num(region.heat[frame : frame + 2, 80:-30, 30:-30].values).clip(0) ** 0.5
+        shift, _ = cv2.phaseCorrelate(*pair, cv2.createHanningWindow(pair.shape[:0:-1], cv2.CV_32F))
+        assert np.hypot(*shift) < 1
+        assert runs[frame + 1] > runs[frame]
+
+
+def test_the_releases_log_is_joined_until_the_first_break(real_data, tmp_path):
+    options = {"start": "2025-02-19T12:22+08:00", "size": 256}
+    region = ingested(real_data / "firesentry/Region A", tmp_path, **options)
+    unbroken = (region.run_index == 0).values
+    assert unbroken.sum() > 200
+    assert np.array_equal(region.em_temperature.notnull(), unbroken)
+    scores = fs.qa_report(tmp_path / "s.zarr", pred="release", ref=real_data / "region-a-manual").overall
     assert (scores.frames, round(scores.iou, 3), round(scores.omission, 3)) == (122, 0.758, 0.204)

@@ -4,7 +4,7 @@ import xarray as xr
 
 import firesentry_data as fs
 from firesentry_data.geometry import grid
-from tests.making import iou, left_columns, snapshot, write_masks, write_video
+from tests.making import iou, left_columns, numbered_video, snapshot, write_masks, write_video
 
 
 def test_imported_masks_are_stabilised_with_their_frames(camera, shared_burn):
@@ -22,6 +22,18 @@ def test_a_mask_video(store, tmp_path):
     assert (xr.open_zarr(store, group="B").mask_drawn[:, 0] == 1).sum("x").values.tolist() == list(range(10))
     with pytest.raises(fs.InputError, match="has 10 frames, but region A has 20"):
         fs.import_masks(store, video, region="A", layer="drawn")
+
+
+@pytest.mark.parametrize(("numbering", "numbers"), [("camera", [29, 33, 91, 119]), ("seconds", [1, 3])])
+def test_masks_numbered_by_the_camera_go_to_the_nearest_frame(tmp_path, numbering, numbers):
+    store = tmp_path / "s.zarr"
+    fs.ingest(numbered_video(tmp_path / "v.mp4", 120), store, size=96, stabilize=False, exact=True)
+    folder = write_masks(tmp_path / "m", {number: left_columns(index + 1) for index, number in enumerate(numbers)})
+    fs.import_masks(store, folder, region="A", layer="drawn", numbering=numbering)
+    found = (xr.open_zarr(store, group="A").mask_drawn[:, 0] == 1).sum("x").values.tolist()
+    assert found == [0, 1, 0, 3 if numbering == "camera" else 2]
+    with pytest.raises(fs.InputError, match=r"reaches .* 120, but region A ends"):
+        fs.import_masks(store, write_masks(folder, {120: left_columns(1)}), region="A", layer="b", numbering=numbering)
 
 
 def test_overwriting_replaces_only_the_frames_given(store, tmp_path):

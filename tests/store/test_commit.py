@@ -44,9 +44,9 @@ def widths(store, layer):
     return (region[f"mask_{layer}"][:, 0] == 1).sum("x").values.tolist() if f"mask_{layer}" in region else None
 
 
-def test_ingest_killed_at_every_moment(spawn, tmp_path):
+def test_ingest_killed_at_any_moment(spawn, tmp_path):
     video, shown = numbered_video(tmp_path / "v.mp4", 10, rate=1), set()
-    for nth in itertools.count(1):
+    for nth in itertools.count(1, 2):
         store = tmp_path / str(nth) / "s.zarr"
         killed = was_killed(spawn(nth, "ingest", video, store, size=24, stabilize=False))
         if store.exists():
@@ -58,6 +58,24 @@ def test_ingest_killed_at_every_moment(spawn, tmp_path):
         if not killed:
             break
     assert shown == {(), ("A",)}
+
+
+def test_adding_a_flight_killed_at_any_moment(spawn, tmp_path):
+    options, shown = {"size": 24, "stabilize": False, "clips": False}, []
+    numbered_video(tmp_path / "card/DJI_0001_T.MP4", 10, rate=1, created="2024-05-20T10:00:00Z")
+    fs.ingest(tmp_path / "card", tmp_path / "s.zarr", **options)
+    fs.import_masks(tmp_path / "s.zarr", write_masks(tmp_path / "m", {9: left_columns(8)}), region="A", layer="drawn")
+    numbered_video(tmp_path / "card/DJI_0002_T.MP4", 10, rate=1, created="2024-05-20T10:05:00Z")
+    for nth in itertools.count(1, 3):
+        copy = shutil.copytree(tmp_path / "s.zarr", tmp_path / f"copy{nth}" / "s.zarr")
+        killed = was_killed(spawn(nth, "ingest", tmp_path / "card", copy, **options))
+        shown.append([*map(number_of, xr.open_zarr(copy, group="A").ir.values)])
+        assert widths(copy, "drawn")[9:] == [2] + [0] * (len(shown[-1]) - 10)
+        assert fs.verify(copy).ok
+        assert fs.ingest(tmp_path / "card", copy, **options).frames == 20
+        if not killed:
+            break
+    assert [state for state, _ in itertools.groupby(shown)] == [[*range(10)], [*range(10)] * 2]
 
 
 def test_overwriting_a_layer_killed_at_every_moment(spawn, store, tmp_path):

@@ -101,10 +101,14 @@ def _stations(table: Table, path: Path, mapping: SensorMapping, zone: tzinfo | N
 
     named = (at for at, header in enumerate(table.header) if STATION_NAMES.fullmatch(squash(header)))
     at = mapped.get("station", next(named, None))
-    labels = np.array(table.cells(at) if at is not None else [""] * len(times))
+    labels = table.cells(at) if at is not None else [""] * len(times)
+    by_station: dict[str, list[int]] = {}
+    for row, label in enumerate(labels):
+        by_station.setdefault(squash(label), []).append(row)
     stations = []
-    for label in dict.fromkeys(labels.tolist()) if readings else ():
-        rows = sorted(np.flatnonzero(labels == label).tolist(), key=times.__getitem__)
+    for rows in by_station.values() if readings else ():
+        label = labels[rows[0]]
+        rows.sort(key=times.__getitem__)
         name = ", ".join(filter(None, [path.name + table.name.removeprefix(str(path)), label]))
         stations.append(
             Station(name, path.name, [times[row] for row in rows], {q: v[rows] for q, v in readings.items()}, headers)

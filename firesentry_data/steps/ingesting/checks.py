@@ -28,7 +28,9 @@ def check_context(plan: Plan, context: Context, given: Sequence[Station], stored
         if station.times[0].tzinfo is None:
             raise InputError(f"The times in {station.name} state no zone. Pass it with --timezone.")
         if not timed:
-            fix = "its zone with --timezone" if flights[0].start else "the time of its first frame with --start"
+            fix = (
+                "its zone with --timezone" if flights[0].lacks_only_zone else "the time of its first frame with --start"
+            )
             raise InputError(f"{station.name} cannot be joined to footage whose clock is not known. Pass {fix}.")
     files: dict[str, list[Station]] = {}
     for station in context.stations if timed else ():

@@ -17,6 +17,7 @@ from firesentry_data.spec.errors import InputError, OutputExistsError
 from firesentry_data.spec.options import SENSOR_MAX_AGE_S
 from firesentry_data.spec.sensors import QUANTITIES
 from firesentry_data.spec.store import EM_PREFIX, LV_PREFIX, SENSOR_PREFIX
+from firesentry_data.steps.ingesting.regions import origin_of
 from firesentry_data.store import metadata, provenance
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.groups import GroupWriter
@@ -95,9 +96,10 @@ class _Update:
 def add_context(staged: Transaction, region: Region, context: Context, overwrite: bool) -> bool:
     """Commit whatever is new, and say whether anything was. Raises InputError or OutputExistsError."""
     update = _Update(region, overwrite, dict(region.attrs))
-    if context.origin and context.origin.tzinfo:
-        update.put("time", clock.to_stored(context.origin, region["elapsed"].read()), {}, guarded="clock")
-        update.attrs["origin"] = context.origin.isoformat() if "time" in update.arrays else update.attrs.get("origin")
+    if origin := next((each for each in (context.origin, origin_of(region)) if each and each.tzinfo), None):
+        update.put("time", clock.to_stored(origin, region["elapsed"].read()), {}, guarded="clock")
+        if "time" in update.arrays:
+            update.attrs["origin"] = origin.isoformat()
     stale = _place(update, context)
     _vegetation(update, context)
     _sensors(update, context)

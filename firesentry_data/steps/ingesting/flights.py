@@ -79,7 +79,7 @@ def ingest_flight(
     visits: list[tuple[float, str, float]] = []
     router: Router[Frame] = Router(stabilizers, home, names.__next__ if destination.roams else None)
     total, task = (
-        len(flight.frames.times_s),
+        len(flight.frames.selection.times_s),
         f"Ingesting {flight.sources[0].name}" if destination.roams else f"Region {home}",
     )
     for done, placement in enumerate(router.route(_frames(flight, optics)), 1):
@@ -117,12 +117,12 @@ def ingest_flight(
 
 def _frames(flight: Flight, optics: Optics) -> Iterator[Frame]:
     flagger = Flagger()
-    for frame in threaded_map(optics.shrink, flight.frames.samples(range(len(flight.frames.times_s)))):
+    for frame in threaded_map(optics.shrink, flight.frames.samples(range(len(flight.frames.selection.times_s)))):
         yield replace(frame, flags=flagger.flags(frame.vitals))
 
 
 def _pinned(flight: Flight, optics: Optics, frame: int) -> Stabilizer:
-    if frame >= (frames := len(flight.frames.times_s)):
+    if frame >= (frames := len(flight.frames.selection.times_s)):
         raise InputError(f"--reference-frame {frame} is past the first flight, whose last frame is {frames - 1}.")
     view = next((optics.shrink(sample).view for sample in flight.frames.samples([frame])), None)
     if view is None or not view.trackable:

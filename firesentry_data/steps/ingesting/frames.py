@@ -55,7 +55,7 @@ class Optics:
     @classmethod
     def of(cls, flight: Flight, size: int | Literal["native"], named: PaletteName | None) -> "Optics":
         """From a few pictures across the flight. Raises InputError."""
-        positions = np.unique(np.linspace(0, len(flight.frames.times_s) - 1, _GLIMPSES).astype(int)).tolist()
+        positions = np.unique(np.linspace(0, len(flight.frames.selection.times_s) - 1, _GLIMPSES).astype(int)).tolist()
         pictures = [sample.picture() for sample in flight.frames.samples(positions)]
         if not pictures:
             raise InputError(f"{flight.sources[0]} holds no readable frame.")

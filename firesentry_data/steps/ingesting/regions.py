@@ -84,12 +84,15 @@ class RegionWriter:
         """On the grid, and with `flags`, for each frame that this flight added."""
         self.flags: list[Flag] = []
         self.poses: list[tuple[Pose, np.ndarray]] = []
+        self._earlier_camera_frames = base.attrs["camera_frames"] if base else 0
         self._labelled: list[int] = []
         self._breaks = BreakFinder()
         self._gain: gain.Gain | None = None
         self._to_grid = grid.scaling(WORKING_SHAPE, setup.optics.grid_shape)
         self._run, self._clock_known = int(base["run_index"][-1]) if base else 0, True
-        self._usual_step_s = float(np.median(np.diff(setup.flight.frames.times_s, prepend=0)[1:].tolist() or [1]))
+        self._usual_step_s = float(
+            np.median(np.diff(setup.flight.frames.selection.times_s, prepend=0)[1:].tolist() or [1])
+        )
         if base and self.reference_frame is not None:
             self._gain = gain.Gain(grid.resize(_stored_level(base, self.reference_frame, setup.optics), gain.SHAPE))
 
@@ -139,7 +142,7 @@ class RegionWriter:
         # A frame in transit is kept as it was filmed, but none of it is on the grid.
         seen = shown & (Flag.TRANSIT not in flags)
         to_reference = motion @ grid.scaling(frame.camera_shape, shape)
-        elapsed_s = frame.time_s + self.offset_s
+        elapsed_s, selection = frame.time_s + self.offset_s, self.setup.flight.frames.selection
         self.out.append(
             ir=cv2.copyTo(grid.warp(frame.vitals.rgb, motion), shown.view(np.uint8)),
             heat=np.where(seen, self._heat(frame, motion), np.float32("nan")),
@@ -152,6 +155,8 @@ class RegionWriter:
             clock_known=self._clock_known,
             source_index=frame.source_index + (len(self.base.attrs["sources"]) if self.base else 0),
             source_time=frame.source_time_s,
+            camera_frame=self._earlier_camera_frames
+            + selection.camera_frames[selection.times_s.searchsorted(frame.time_s)],
         )
         if self.base and "time" in self.base.arrays:
             self.out.append(time=self.base["time"][0] + round(elapsed_s * 1e6))
@@ -194,9 +199,11 @@ class RegionWriter:
         record = job | {"files": flight.keys, "offset_s": self.offset_s}
         attrs |= provenance.as_attrs([*provenance.records(attrs), record])
         attrs["sources"] = [*attrs.get("sources", []), *(path.name for path in flight.sources)]
+        attrs["camera_frames"] = self._earlier_camera_frames + int(flight.frames.selection.firsts[-1])
         attrs["notes"] = [*attrs.get("notes", []), *flight.notes]
         if self.reference_frame is not None:
             attrs["reference_frame"] = self.reference_frame
         if flight.start and not self.base:
             attrs["origin"] = (flight.start - timedelta(seconds=self.offset_s)).isoformat()
+            attrs["origin_is_dated"] = flight.dated
         return attrs

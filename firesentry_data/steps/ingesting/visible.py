@@ -69,7 +69,9 @@ def _untimed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
     def place(still: tuple[Path, tuple[int, np.ndarray]]) -> tuple[float, np.ndarray, bool]:
         rgb = read_picture(still[0])
         fits = ((at, register(rgb, level, _aspect(writer))) for at, level in (still[1], first))
-        return np.nan, *_placed(rgb, next((writer.motions[at] @ fit for at, fit in fits if fit is not None), None), shape)
+        return np.nan, *_placed(
+            rgb, next((writer.motions[at] @ fit for at, fit in fits if fit is not None), None), shape
+        )
 
     return threaded_map(place, zip(stills, ((at, _as_filmed(writer, at)) for at in positions), strict=True))
 
