@@ -36,6 +36,12 @@ def test_codes_are_never_blended_but_whole_metres_of_elevation_are(tmp_path):
     assert found["elevation"][1][0, 9] == pytest.approx(102 + 0.45 * 81)
 
 
+def test_an_unnamed_surface_of_whole_numbers_is_told_from_many_codes(tmp_path):
+    hill, codes = np.indices((30, 30)).sum(0) + 800, np.random.default_rng(0).integers(100, 140, (30, 30))
+    found = gridded(raster(tmp_path / "a.tif", hill.astype("i2")), raster(tmp_path / "b.tif", codes.astype("i2")))
+    assert [layer.is_classes for layer, _ in found.values()] == [False, True]
+
+
 @pytest.mark.parametrize("nodata", [None, -1])
 def test_outside_the_map_is_missing_not_zero(tmp_path, nodata):
     _, values = gridded(raster(tmp_path / "dbh.tif", np.float32([[0, 8], [8, 8]]), nodata=nodata))["dbh"]

@@ -19,8 +19,10 @@ _KNOWN = [
     ("canopy_cover", "(canopy|crown|tree)(cover|cov|closure)(pct|percent)?|canopy|cc|郁闭度", False, "1"),
     ("elevation", "elev(ation)?m?|dem|dtm|dsm|altitude", False, None),
 ]
-_CLASS_WORDS = re.compile("class|code|type|fuel|fbfm|species|theme")
-_AMOUNT_WORDS = re.compile("elev|^dem|dem$|dtm|slope|height|density|load|moisture|biomass|volume|age$")
+_CLASS_WORDS = re.compile("class|code|type|fuel|fbfm|species")
+_AMOUNT_WORDS = re.compile(
+    "elev|^dem|dem$|dtm|srtm|terrain|slope|aspect|height|density|load|moisture|biomass|volume|age$"
+)
 
 
 @dataclass(frozen=True)

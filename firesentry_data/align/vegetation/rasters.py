@@ -21,7 +21,7 @@ from firesentry_data.spec.errors import InputError
 _LANDSCAPE = ["elevation", "slope", "aspect", "fuel_model", "canopy_cover", "canopy_height", "canopy_base_height"]
 _LANDSCAPE += ["canopy_bulk_density"]
 _OVERVIEW_PX = 512
-_MANY_VALUES = 200
+_FEW_VALUES = 20
 
 
 def _open(path: Path) -> rasterio.DatasetReader:
@@ -59,6 +59,17 @@ def _class_names(raster: rasterio.DatasetReader, band: int, path: Path) -> dict[
     return {}
 
 
+def _looks_like_codes(overview: np.ndarray) -> bool:
+    """Whole numbers are taken for codes, unless they fill most of their range and change in small steps."""
+    values = np.unique(overview[np.isfinite(overview)])
+    if (values % 1).any():
+        return False
+    steps = np.abs(np.diff(overview))
+    if len(values) < _FEW_VALUES or not (steps > 0).any():
+        return True
+    return bool(np.median(steps[steps > 0]) > 0.05 * np.ptp(values) or len(values) < 0.5 * np.ptp(values))
+
+
 def read_raster(path: Path, name: str | None, part: str | None) -> list[Layer]:
     """Every band, or the one that `part` gives by number or name. Raises InputError."""
     with _open(path) as raster:
@@ -72,17 +83,14 @@ def read_raster(path: Path, name: str | None, part: str | None) -> list[Layer]:
         layers = []
         for band, label in chosen.items():
             stored = store_name(name or label)
-            overview = raster.read(
-                band, masked=True, out_shape=tuple(min(side, _OVERVIEW_PX) for side in raster.shape)
-            ).compressed()
-            overview = overview[np.isfinite(overview)]
+            shape = [min(side, _OVERVIEW_PX) for side in raster.shape]
+            overview = raster.read(band, masked=True, out_shape=tuple(shape)).astype(float).filled(np.nan)
             names, is_classes = _class_names(raster, band, path), holds_classes(stored)
             if is_classes is None:
-                # Whole numbers may be codes, which must never be blended, unless they are too varied to be.
-                few_codes = (overview % 1 == 0).all() and len(np.unique(overview)) < _MANY_VALUES and stored != "aspect"
-                is_classes = bool(names or raster.colorinterp[band - 1] == ColorInterp.palette or few_codes)
+                coloured = raster.colorinterp[band - 1] == ColorInterp.palette
+                is_classes = bool(names or coloured or _looks_like_codes(overview))
             scale, offset = raster.scales[band - 1], raster.offsets[band - 1]
-            factor = unit_factor(stored, float(overview.max(initial=0)) * scale + offset)
+            factor = unit_factor(stored, float(np.nanmax(overview, initial=0)) * scale + offset)
             # The mean of 359° and 1° is not 180°.
             blend = not is_classes and stored != "aspect"
             sample = partial(_sample, path, band, blend, scale * factor, offset * factor)

@@ -148,12 +148,15 @@ def _vegetation(update: _Update, context: Context) -> None:
         return
     from firesentry_data.align.vegetation.maps import on_grid
 
+    missed = []
     for layer in context.vegetation:
         values = on_grid(layer, update.attrs["crs"], np.array(update.attrs["grid_to_map"]), region.grid_shape)
         if np.isnan(values).all():
-            log.warning("%s covers none of region %s, and is left out", layer.origin, region.name)
+            missed.append(layer.name)
         else:
             update.put(LV_PREFIX + layer.name, values, layer.attrs(values), guarded=f"map {layer.name!r}")
+    if missed:
+        log.warning("These maps cover none of region %s, and are left out: %s", region.name, ", ".join(missed))
 
 
 def _sensors(update: _Update, context: Context) -> None:
