@@ -86,6 +86,17 @@ def footprint(pose: Pose, camera_shape: Shape, pixels: np.ndarray) -> np.ndarray
     return _offset(pose.latitude, pose.longitude, north * reach, east * reach)
 
 
+def typical_pose(poses: Sequence[Pose]) -> Pose:
+    """The pose that is nearest to the median in position, height and aim."""
+    values = np.array([[p.latitude, p.longitude, p.height, p.gimbal_yaw, p.gimbal_pitch] for p in poses], float)
+    whole = np.flatnonzero(np.isfinite(values).all(1))
+    if not len(whole):
+        return poses[0]
+    # Roughly in metres on the ground.
+    off = np.abs(values[whole] - np.median(values[whole], 0)) @ np.array([1e5, 1e5, 1, 2, 2])
+    return poses[whole[off.argmin()]]
+
+
 def from_poses(frames: Sequence[tuple[Pose, np.ndarray]], camera_shape: Shape) -> Georeference | None:
     """From frames' poses, each with its `to_reference`. The residual is how far the frames disagree."""
     lattice = _lattice(camera_shape)

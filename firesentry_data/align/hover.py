@@ -4,21 +4,23 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from firesentry_data.align.stabilize import Stabilizer, View, distance_px, overlap
+from firesentry_data.align.stabilize import CORNERS, Stabilizer, View, distance_px, overlap
+from firesentry_data.geometry.grid import transform
 from firesentry_data.spec.pose import Pose
 from firesentry_data.spec.store import Flag
 
 HOVER_S = 10.0
 _HOVER_FRAMES = 3
-_HOVER_PX = 10.0  # of 256: how far the view may wander during HOVER_S
+_HOVER_PX = 5.0  # of 256: how far the view may move in half of HOVER_S, shake aside
 _MIN_OVERLAP = 0.65
 _MOVING_PX = 4.0  # per second, or per frame where frames are further apart
 _MOVING_MS = 1.5
-_AIRBORNE_M = 5.0
+_AIRBORNE_M = 2.5
 _ZOOM_STEP = 0.07
 _METRES_PER_DEGREE = 111_320
 
@@ -47,6 +49,7 @@ class Placement(Generic[L]):
     """Onto the region's reference, in working pixels. The last known one for a frame that was not found."""
     flags: Flag
     is_reference: bool = False
+    found: bool = True
 
 
 def _under_way(look: Look, before: Look | None) -> bool:
@@ -68,6 +71,39 @@ def _under_way(look: Look, before: Look | None) -> bool:
     return math.hypot(max(0, level_m - 16 * coarse), up) / max(1.0, look.time_s - before.time_s) > _MOVING_MS
 
 
+class _Candidate(Generic[L]):
+    """The last HOVER_S of frames that are on no known region, and how they lie against one another."""
+
+    def __init__(self, look: L) -> None:
+        self._stabilizer = Stabilizer(look.view)
+        self.looks, self._places = deque([look]), deque([CORNERS])
+
+    def follows(self, look: L) -> bool:
+        """Take in the next frame, if it can be found."""
+        found = self._stabilizer.register(look.view, not look.flags, search=False)
+        if found:
+            self.looks.append(look)
+            self._places.append(transform(self._stabilizer.motion, CORNERS))
+        return found
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.looks) >= _HOVER_FRAMES and self.looks[-1].time_s - self.looks[0].time_s >= HOVER_S
+
+    @property
+    def is_steady(self) -> bool:
+        """It may shake, but it must start and end where it mostly is, and go nowhere."""
+        places, half = np.array(self._places), len(self._places) // 2
+        off_px = np.linalg.norm(places - np.median(places, 0), axis=2).mean(1)
+        trend_px = np.linalg.norm(places[half:].mean(0) - places[: max(1, half)].mean(0), axis=1).mean()
+        shake_px = np.median(np.linalg.norm(np.diff(places, 2, axis=0), axis=2)) if len(places) > 2 else 0
+        return bool(max(off_px[0], off_px[-1]) <= _HOVER_PX + shake_px and trend_px <= _HOVER_PX + shake_px / 2)
+
+    def drop_oldest(self) -> L:
+        self._places.popleft()
+        return self.looks.popleft()
+
+
 class Router(Generic[L]):
     """`stabilizers` holds the regions that have a reference, and gains the new ones.
 
@@ -76,9 +112,9 @@ class Router(Generic[L]):
 
     def __init__(self, stabilizers: dict[str, Stabilizer], home: str, new_name: Callable[[], str] | None) -> None:
         self.stabilizers, self.home, self._new_name = stabilizers, home, new_name
-        self._waiting: deque[tuple[L, Flag]] = deque()
-        self._candidate: Stabilizer | None = None
-        self._was_moving = False
+        self._candidate: _Candidate[L] | None = None
+        self._recent_motions: deque[np.ndarray] = deque(maxlen=4)
+        self._has_travelled = False
         self._usual_zoom: float | None = None
         self._usual_lens: float | None = None
 
@@ -89,8 +125,8 @@ class Router(Generic[L]):
             step_s = look.time_s - before.time_s if before else 1.0
             yield from self._stay(look) if self._new_name is None else self._roam(look, before, step_s)
             before = look
-        if self._waiting and self.home not in self.stabilizers and self._candidate:
-            yield from self._settle()  # the footage ended before a hover could be proved, and there is no other
+        if self._candidate and self.home not in self.stabilizers and not self._has_travelled:
+            yield from self._settle(self._candidate)  # footage too short to prove a hover is taken for one
         yield from self._give_up()
 
     def _stay(self, look: L) -> Iterator[Placement[L]]:
@@ -103,33 +139,30 @@ class Router(Generic[L]):
 
     def _roam(self, look: L, before: L | None, step_s: float) -> Iterator[Placement[L]]:
         home, under_way = self.stabilizers.get(self.home), _under_way(look, before)
-        if home is not None:
-            earlier = home.motion
-            if self._register(look) and overlap(home.motion) >= _MIN_OVERLAP and self._in_range(home):
-                # One large step is a jump. It takes two in a row to be travel.
-                moving = distance_px(earlier, home.motion) > _MOVING_PX * max(0.5, min(step_s, 2.5))
-                transit, self._was_moving = under_way or (moving and self._was_moving), moving
-                yield from self._give_up()
-                yield self._placed(look, Flag.TRANSIT if transit else Flag(0))
-                return
-        if under_way or self._lens_changed(look):
-            yield from self._give_up(Flag.TRANSIT if under_way else None)
+        if home and self._register(look) and overlap(home.motion) >= _MIN_OVERLAP and self._in_range(home):
+            yield from self._give_up()
+            yield self._placed(look, Flag.TRANSIT if self._is_travelling(home, step_s) or under_way else Flag(0))
+        elif under_way or self._lens_changed(look):
+            yield from self._give_up(Flag.TRANSIT if under_way else Flag.UNREGISTERED)
             yield self._stray(look, Flag.TRANSIT if under_way else Flag.ZOOMED | Flag.UNREGISTERED)
-            return
-
-        found = self._candidate is not None and self._candidate.register(look.view, search=False)
-        if not found or self._candidate is None or distance_px(self._candidate.motion, np.eye(3)) > _HOVER_PX:
-            reason = Flag.TRANSIT if found else Flag.UNREGISTERED
-            yield from self._give_up(reason if found else None)
+        elif (candidate := self._candidate) and candidate.follows(look):
+            if candidate.is_long and candidate.is_steady:
+                yield from self._settle(candidate)
+            elif candidate.is_long:
+                yield self._stray(candidate.drop_oldest(), Flag.TRANSIT)
+        else:
+            yield from self._give_up()
             if look.flags or not look.view.trackable:
-                yield self._stray(look, reason)
-                return
-            self._candidate = Stabilizer(look.view)
-            self._waiting.append((look, reason))
-            return
-        self._waiting.append((look, self._waiting[0][1]))
-        if len(self._waiting) >= _HOVER_FRAMES and look.time_s - self._waiting[0][0].time_s >= HOVER_S:
-            yield from self._settle()
+                yield self._stray(look, Flag.UNREGISTERED)
+            else:
+                self._candidate = _Candidate(look)
+
+    def _is_travelling(self, home: Stabilizer, step_s: float) -> bool:
+        """One large step is a jump, and steps to and fro are shake. Travel is several in one direction."""
+        self._recent_motions.append(home.motion)
+        steps_px = [distance_px(*pair) for pair in pairwise(self._recent_motions)]
+        straight = distance_px(self._recent_motions[0], home.motion) > 0.95 * sum(steps_px)
+        return len(steps_px) == 3 and straight and min(steps_px) > _MOVING_PX * max(0.5, min(step_s, 2.5))
 
     def _register(self, look: L, search: bool | None = None) -> bool:
         return Flag.BLANK not in look.flags and self.stabilizers[self.home].register(look.view, not look.flags, search)
@@ -160,23 +193,23 @@ class Router(Generic[L]):
 
     def _stray(self, look: L, reason: Flag) -> Placement[L]:
         home = self.stabilizers.get(self.home)
+        self._recent_motions.clear()
         if Flag.TRANSIT in reason:
-            self._usual_zoom = None
+            self._has_travelled, self._usual_zoom, self._usual_lens = True, None, None
         motion = home.motion if home and overlap(home.motion) >= _MIN_OVERLAP else np.eye(3)
-        return Placement(look, self.home, motion, look.flags | reason)
+        return Placement(look, self.home, motion, look.flags | reason, found=False)
 
-    def _give_up(self, reason: Flag | None = None) -> Iterator[Placement[L]]:
+    def _give_up(self, reason: Flag = Flag.UNREGISTERED) -> Iterator[Placement[L]]:
         """The frames held back were no hover."""
-        self._candidate = None
-        while self._waiting:
-            look, suspected = self._waiting.popleft()
-            yield self._stray(look, reason or suspected)
+        candidate, self._candidate = self._candidate, None
+        if candidate:
+            reason = reason if candidate.is_steady else Flag.TRANSIT
+            yield from (self._stray(look, reason) for look in candidate.looks)
 
-    def _settle(self) -> Iterator[Placement[L]]:
+    def _settle(self, candidate: _Candidate[L]) -> Iterator[Placement[L]]:
         """The frames held back are a hover: of a region that is known, or else of a new one."""
         assert self._new_name is not None
-        looks = [look for look, _ in self._waiting]
-        self._waiting.clear()
+        looks = list(candidate.looks)
         self._candidate = self._usual_zoom = self._usual_lens = None
         for name, known in self.stabilizers.items():
             found = known.register(looks[0].view, sound=False, search=True)

@@ -26,7 +26,7 @@ _TOLERANCE_PX = 0.7
 _MAX_UNLIKENESS = 28.0  # mean difference in `texture` around a corner; a flat picture gives about 40
 _SEARCH_EVERY = 8  # frames, once lost
 _FLAT = 128
-_CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * 256
+CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * 256
 
 
 def texture(heat: np.ndarray) -> np.ndarray:
@@ -39,15 +39,13 @@ def texture(heat: np.ndarray) -> np.ndarray:
 
 def distance_px(one: np.ndarray, other: np.ndarray) -> float:
     """How far apart two motions put the picture's corners."""
-    return float(np.linalg.norm(transform(one, _CORNERS) - transform(other, _CORNERS), axis=1).mean())
+    return float(np.linalg.norm(transform(one, CORNERS) - transform(other, CORNERS), axis=1).mean())
 
 
 def overlap(motion: np.ndarray) -> float:
     """The area that a moved picture shares with the reference, as a share of the smaller of the two."""
-    moved = transform(motion, _CORNERS).astype(np.float32)
-    return cv2.intersectConvexConvex(moved, _CORNERS)[0] / max(
-        1, min(cv2.contourArea(moved), cv2.contourArea(_CORNERS))
-    )
+    moved = transform(motion, CORNERS).astype(np.float32)
+    return cv2.intersectConvexConvex(moved, CORNERS)[0] / max(1, min(cv2.contourArea(moved), cv2.contourArea(CORNERS)))
 
 
 def _well_spread(points: np.ndarray) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -24,7 +25,9 @@ def last_number(path: Path) -> int | None:
 
 def children(folder: Path) -> list[Path]:
     """In natural order, without hidden entries such as the `._` twins that macOS leaves on a card."""
-    visible = (path for path in folder.iterdir() if not path.name.startswith(".") and path.name != "__MACOSX")
+    visible = (
+        path for path in folder.iterdir() if not path.name.startswith((".", "$RECYCLE")) and path.name != "__MACOSX"
+    )
     return sorted(visible, key=natural_key)
 
 
@@ -37,12 +40,9 @@ def below(folder: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
     for path in children(folder):
         if path.is_file():
             yield path
-        elif depth and path.is_dir() and path.suffix not in (CLIPS_SUFFIX, SHEETS_SUFFIX) and not _is_store(path):
-            yield from below(path, depth - 1)
-
-
-def _is_store(folder: Path) -> bool:
-    return (folder / ".zgroup").exists()
+        elif depth and path.is_dir() and path.suffix not in (CLIPS_SUFFIX, SHEETS_SUFFIX):
+            with suppress(PermissionError):  # a card's root has folders that only the system may read
+                yield from () if (path / ".zgroup").exists() else below(path, depth - 1)
 
 
 def clock_in_name(path: Path) -> datetime | None:

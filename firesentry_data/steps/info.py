@@ -93,7 +93,7 @@ def _notes(region: Region) -> Iterator[str]:
     if region.attrs["palette"] == "unknown":
         yield "The palette is not a known one, so `heat` is empty. Name the nearest with --palette."
     if region.attrs["stabilized"] and "reference_frame" not in region.attrs:
-        yield "No steady view of the ground was found. If the camera was fixed, use --no-stabilize."
+        yield "No steady view of the ground was found. See --reference-frame and --no-stabilize."
     if "visible" in region.arrays and not (registered := region["visible_registered"].read()).all():
         yield f"{(~registered).sum():,} of {len(registered):,} visible pictures failed to register: only resized."
     if "sensor_flags" in region.arrays and (impossible := np.count_nonzero(region["sensor_flags"].read())):

@@ -199,6 +199,24 @@ def test_hovers_are_found_without_telemetry_and_later_frames_change_nothing(dron
     assert [note.split(".")[0] for note in summary.regions["north"].notes] == ["No clock", "No place"]
 
 
+def test_a_shaking_camera_is_hovering_and_a_survey_is_not(drone, tmp_path):
+    rng = np.random.default_rng(0)
+    shaking = [Waypoint(time, *(191 + rng.uniform(-7, 7, 2))) for time in range(40)]
+    for name, route in {"shake": shaking, "survey": [Waypoint(0, y=50), Waypoint(40, y=250)]}.items():
+        write_video(tmp_path / f"{name}.mp4", map(Camera(drone.burn, drone.shape, route=route).picture, range(40)), 1)
+        summary = fs.ingest(tmp_path / f"{name}.mp4", tmp_path / "s.zarr", regions=name)
+    shake, survey = summary.regions["shake"], summary.regions["survey"]
+    assert (len(summary.regions), shake.reference_frame, survey.reference_frame) == (2, 0, None)
+    assert sum(shake.flagged_frames.values()) <= 1
+    assert survey.flagged_frames["transit"] == 40
+
+
+def test_unstabilised_footage_is_placed_by_where_the_drone_mostly_was(drone, field, tmp_path):
+    fs.ingest(sorted((field / "card").rglob("*_T.MP4"))[-1], tmp_path / "s.zarr", stabilize=False)
+    centre = grid.transform(np.array(xr.open_zarr(tmp_path / "s.zarr", group="A").grid_to_map), np.full((1, 2), 127.5))
+    assert np.linalg.norm(centre - land.to_map(np.array([200, 180]))) < 5
+
+
 def test_a_clock_a_place_and_a_map_can_be_added_later(drone, field, tmp_path):
     video, store = tmp_path / "v.mp4", tmp_path / "s.zarr"
     write_video(video, map(drone.picture, range(50, 65)), 1)

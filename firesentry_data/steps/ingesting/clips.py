@@ -12,6 +12,18 @@ from firesentry_data.spec.store import CLIPS_SUFFIX
 from firesentry_data.store.outputs import beside, new_file
 
 
+def _write(parts: list[clips.Part], path: Path) -> bool:
+    """A stream that can be decoded but not copied should not cost the whole ingest."""
+    for abandoned in path.parent.glob(f".{path.name}.*"):
+        abandoned.unlink()
+    try:
+        with new_file(path) as partial:
+            clips.write(parts, partial)
+    except ValueError:  # PyAV's errors about data and arguments; a full disk is an OSError
+        return False
+    return True
+
+
 def cut_clips(
     root: Path, recording: Recording, visits: Sequence[tuple[float, str, float]], clip_s: float
 ) -> dict[str, list[dict[str, Any]]]:
@@ -38,8 +50,9 @@ def cut_clips(
             _, region, offset_s = visits[int(np.searchsorted(begins_s, start_s + 3e-3)) - 1]
             number, suffix = int((start_s + offset_s + 3e-3) // clip_s), parts[0].index.path.suffix.lower()
             name = f"{camera}_{number:03}_from_{start_s + offset_s:.1f}s{suffix}"
-            with new_file(beside(root, CLIPS_SUFFIX) / region / name) as partial:
-                clips.write(parts, partial)
+            if not _write(parts, beside(root, CLIPS_SUFFIX) / region / name):
+                recording.notes.append(f"The clip {name} is missing: FFmpeg cannot copy that part of its stream.")
+                continue
             bounds = {"start_s": round(start_s + offset_s, 6), "stop_s": round(stop_s + offset_s, 6)}
             frames = sum(part.stop - part.start for part in parts)
             records.setdefault(region, []).append({"file": name, "camera": camera, "frames": frames, **bounds})

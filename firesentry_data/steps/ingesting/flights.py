@@ -13,6 +13,7 @@ from firesentry_data.align.stabilize import Stabilizer
 from firesentry_data.footage.flight import Flight
 from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.footage.recordings import Recording
+from firesentry_data.geometry.grid import scaling
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import PaletteName, Progress
 from firesentry_data.steps.ingesting.clips import cut_clips
@@ -22,6 +23,8 @@ from firesentry_data.steps.ingesting.visible import add_visible
 from firesentry_data.store import metadata, provenance
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.transaction import Transaction, require_unchanged
+
+_POSES_USED = 300
 
 
 @dataclass(frozen=True)
@@ -78,10 +81,8 @@ def ingest_flight(
     writers: dict[str, RegionWriter] = {}
     visits: list[tuple[float, str, float]] = []
     router: Router[Frame] = Router(stabilizers, home, names.__next__ if destination.roams else None)
-    total, task = (
-        len(flight.frames.selection.times_s),
-        f"Ingesting {flight.sources[0].name}" if destination.roams else f"Region {home}",
-    )
+    total = len(flight.frames.selection.times_s)
+    task = f"Ingesting {flight.sources[0].name}" if destination.roams else f"Region {home}"
     for done, placement in enumerate(router.route(_frames(flight, optics)), 1):
         name = placement.region
         if name not in writers:
@@ -101,9 +102,7 @@ def ingest_flight(
         attrs = writer.close()
         attrs["clips"] = json.dumps([*json.loads(attrs.get("clips", "[]")), *cut.get(name, [])])
         attrs.setdefault("family", destination.names[0] if destination.names else "")
-        metadata.write_group(
-            staged.folder / name, _place_from_telemetry(writer) | attrs if "crs" not in attrs else attrs
-        )
+        metadata.write_group(staged.folder / name, attrs if "crs" in attrs else attrs | _place_from_telemetry(writer))
 
     def extend_the_rest() -> None:
         """Layers are lengthened under the store's lock, so that one that was written meanwhile is not missed."""
@@ -135,7 +134,12 @@ def _pinned(flight: Flight, optics: Optics, frame: int) -> Stabilizer:
 def _place_from_telemetry(writer: RegionWriter) -> dict[str, Any]:
     if not writer.poses:
         return {}
-    from firesentry_data.align.georeference import from_poses
+    from firesentry_data.align.georeference import from_poses, typical_pose
 
-    place = from_poses(writer.poses, writer.setup.optics.camera_shape)
-    return place.as_attrs(writer.setup.optics.grid_shape) if place else {}
+    optics = writer.setup.optics
+    placed = [(pose, to_reference) for pose, to_reference in writer.poses if to_reference is not None]
+    if not placed and (writer.reference_frame is None or not writer.setup.stabilize):
+        # The grid is then the camera's own view, wherever that mostly was.
+        placed = [(typical_pose([pose for pose, _ in writer.poses]), scaling(optics.camera_shape, optics.grid_shape))]
+    place = from_poses(placed[:: 1 + len(placed) // _POSES_USED], optics.camera_shape)
+    return place.as_attrs(optics.grid_shape) if place else {}

@@ -26,8 +26,6 @@ from firesentry_data.thermal import gain
 
 _RELEASE_MASK = LAYER_PREFIX + RELEASE_LAYER
 _GAP_INTERVALS = 2.5  # jitter, or one dropped sample, is no break
-_POSES_KEPT = 300
-_POINTING = Flag.TRANSIT | Flag.UNREGISTERED
 
 
 @dataclass(frozen=True)
@@ -83,16 +81,14 @@ class RegionWriter:
         self.motions: list[np.ndarray] = []
         """On the grid, and with `flags`, for each frame that this flight added."""
         self.flags: list[Flag] = []
-        self.poses: list[tuple[Pose, np.ndarray]] = []
-        self._earlier_camera_frames = base.attrs["camera_frames"] if base else 0
+        self.poses: list[tuple[Pose, np.ndarray | None]] = []
+        """With the frame's `to_reference`, if it was registered."""
         self._labelled: list[int] = []
         self._breaks = BreakFinder()
         self._gain: gain.Gain | None = None
         self._to_grid = grid.scaling(WORKING_SHAPE, setup.optics.grid_shape)
         self._run, self._clock_known = int(base["run_index"][-1]) if base else 0, True
-        self._usual_step_s = float(
-            np.median(np.diff(setup.flight.frames.selection.times_s, prepend=0)[1:].tolist() or [1])
-        )
+        self._usual_step_s = float(np.median(np.diff(setup.flight.frames.selection.times_s).tolist() or [1]))
         if base and self.reference_frame is not None:
             self._gain = gain.Gain(grid.resize(_stored_level(base, self.reference_frame, setup.optics), gain.SHAPE))
 
@@ -113,61 +109,68 @@ class RegionWriter:
         self._run += 1
 
     def add(self, placement: Placement[Frame]) -> None:
-        frame, shape = placement.look, self.setup.optics.grid_shape
+        frame = placement.look
         if not self.times_s:
             self._begin(frame.time_s)
-        number, flags = self.first_frame + len(self.times_s), placement.flags
         if placement.is_reference and self.reference_frame is None:
-            self.reference_frame = number
+            self.reference_frame = self.first_frame + len(self.times_s)
+        self._add_times(frame, suspected_break=self._watch_scene(placement))
+        self._add_pictures(placement)
+        self.times_s.append(frame.time_s)
 
-        # Drift is measured even when it is not undone, because gain and breaks are judged on unmoving ground.
+    def _watch_scene(self, placement: Placement[Frame]) -> bool:
+        """Follow the gain, and say if a break is suspected. Both need unmoving ground, even with --no-stabilize."""
+        if not placement.found or placement.flags & (Flag.TRANSIT | Flag.FROZEN):
+            return False
         to_small = grid.scaling(WORKING_SHAPE, gain.SHAPE)
-        small = grid.resize(frame.level, gain.SHAPE)
         on_small = to_small @ placement.motion @ np.linalg.inv(to_small)
+        small = grid.resize(placement.look.level, gain.SHAPE)
         scene = cv2.warpAffine(small, on_small[:2], gain.SHAPE, borderValue=[np.nan])
-        suspected = False
-        if not flags & (_POINTING | Flag.BLANK | Flag.FROZEN):
-            self._gain = self._gain or gain.Gain(scene)
-            self._gain.update(scene)
-            suspected = self._breaks.is_break(placement.motion, scene)
-        gap = bool(self.times_s) and frame.time_s - self.times_s[-1] > _GAP_INTERVALS * self._usual_step_s
-        self._run += suspected or gap
-        self._clock_known &= frame.clock_measured or not suspected
+        self._gain = self._gain or gain.Gain(scene)
+        self._gain.update(scene)
+        return self._breaks.is_break(placement.motion, scene)
 
-        if not self.setup.stabilize:
-            flags &= ~_POINTING
-        moved = self.setup.stabilize and Flag.TRANSIT not in flags
-        motion = self._to_grid @ placement.motion @ np.linalg.inv(self._to_grid) if moved else np.eye(3)
-        shown = grid.in_view(motion, shape)
-        # A frame in transit is kept as it was filmed, but none of it is on the grid.
-        seen = shown & (Flag.TRANSIT not in flags)
-        to_reference = motion @ grid.scaling(frame.camera_shape, shape)
+    def _add_times(self, frame: Frame, suspected_break: bool) -> None:
+        gap = bool(self.times_s) and frame.time_s - self.times_s[-1] > _GAP_INTERVALS * self._usual_step_s
+        self._run += suspected_break or gap
+        self._clock_known &= frame.clock_measured or not suspected_break
         elapsed_s, selection = frame.time_s + self.offset_s, self.setup.flight.frames.selection
+        camera_frame = selection.camera_frames[selection.times_s.searchsorted(frame.time_s)]
         self.out.append(
-            ir=cv2.copyTo(grid.warp(frame.vitals.rgb, motion), shown.view(np.uint8)),
-            heat=np.where(seen, self._heat(frame, motion), np.float32("nan")),
-            in_view=seen,
-            flags=int(flags),
-            to_reference=to_reference,
             elapsed=elapsed_s,
             clip_index=(elapsed_s + 1e-6) // self.setup.clip_s,
             run_index=self._run,
             clock_known=self._clock_known,
             source_index=frame.source_index + (len(self.base.attrs["sources"]) if self.base else 0),
             source_time=frame.source_time_s,
-            camera_frame=self._earlier_camera_frames
-            + selection.camera_frames[selection.times_s.searchsorted(frame.time_s)],
+            camera_frame=camera_frame + (self.base.attrs["camera_frames"] if self.base else 0),
         )
         if self.base and "time" in self.base.arrays:
             self.out.append(time=self.base["time"][0] + round(elapsed_s * 1e6))
+
+    def _add_pictures(self, placement: Placement[Frame]) -> None:
+        frame, shape, stabilize = placement.look, self.setup.optics.grid_shape, self.setup.stabilize
+        flags = placement.flags if stabilize else placement.flags & ~Flag.UNREGISTERED
+        # A frame from somewhere else is kept as it was filmed, but none of it is on the grid.
+        elsewhere = Flag.TRANSIT in flags and not placement.found
+        moved = stabilize and not elsewhere
+        motion = self._to_grid @ placement.motion @ np.linalg.inv(self._to_grid) if moved else np.eye(3)
+        shown = grid.in_view(motion, shape)
+        seen, to_reference = shown & (not elsewhere), motion @ grid.scaling(frame.camera_shape, shape)
+        self.out.append(
+            ir=cv2.copyTo(grid.warp(frame.vitals.rgb, motion), shown.view(np.uint8)),
+            heat=np.where(seen, self._heat(frame, motion), np.float32("nan")),
+            in_view=seen,
+            flags=int(flags),
+            to_reference=to_reference,
+        )
         if frame.fire_coverage is not None:
-            self._labelled.append(number)
+            self._labelled.append(self.first_frame + len(self.times_s))
             self.out.append(**{_RELEASE_MASK: layers.to_stored(grid.warp_mask(frame.fire_coverage, motion), seen)})
         elif self.setup.flight.masks:
             self.out.append(**{_RELEASE_MASK: np.full(shape, UNLABELLED)})
-        if frame.pose and not placement.flags and len(self.poses) < (_POSES_KEPT if self.setup.stabilize else 1):
-            self.poses.append((frame.pose, to_reference))
-        self.times_s.append(frame.time_s)
+        if frame.pose and not flags & (Flag.TRANSIT | Flag.ZOOMED):
+            self.poses.append((frame.pose, to_reference if moved and placement.found else None))
         self.motions.append(motion)
         self.flags.append(flags)
 
@@ -199,7 +202,7 @@ class RegionWriter:
         record = job | {"files": flight.keys, "offset_s": self.offset_s}
         attrs |= provenance.as_attrs([*provenance.records(attrs), record])
         attrs["sources"] = [*attrs.get("sources", []), *(path.name for path in flight.sources)]
-        attrs["camera_frames"] = self._earlier_camera_frames + int(flight.frames.selection.firsts[-1])
+        attrs["camera_frames"] = attrs.get("camera_frames", 0) + int(flight.frames.selection.firsts[-1])
         attrs["notes"] = [*attrs.get("notes", []), *flight.notes]
         if self.reference_frame is not None:
             attrs["reference_frame"] = self.reference_frame
