@@ -19,9 +19,9 @@ from firesentry_data.synthetic.card import write_take
 
 SECONDS = 200
 FLIGHTS = {
-    "straight down": (31, Waypoint(0)),
-    "turned 70°": (32, Waypoint(0, yaw=70)),
-    "pitch -50°": (33, Waypoint(0, y=440, height_m=150, pitch=-50)),
+    "straight down": (41, Waypoint(0)),
+    "turned 70°": (42, Waypoint(0, yaw=70)),
+    "pitch -50°": (43, Waypoint(0, y=440, height_m=150, pitch=-50)),
 }
 POINTS = np.array([[x, y] for x in np.linspace(10, 245, 5) for y in np.linspace(10, 245, 5)])
 

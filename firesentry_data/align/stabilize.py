@@ -19,6 +19,7 @@ WORKING_SHAPE = (256, 256)
 _MAX_CORNERS = 200
 _MIN_MATCHES = 15
 _MIN_SPREAD = 0.1  # of the picture's area: matches that huddle together may all lie on the moving fire
+_PERSPECTIVE_MATCHES, _PERSPECTIVE_GAIN = 60, 0.85
 _FIRM = 0.35  # of a keyframe's corners
 _FIRM_ON_REFERENCE = 0.2
 _TIE_BACK_EVERY, _TIE_BACK_SHARE = 6, 0.12  # frames, and how much of the difference is taken up each time
@@ -48,9 +49,24 @@ def overlap(motion: np.ndarray) -> float:
     return cv2.intersectConvexConvex(moved, CORNERS)[0] / max(1, min(cv2.contourArea(moved), cv2.contourArea(CORNERS)))
 
 
-def _well_spread(points: np.ndarray) -> bool:
-    enough_area = _MIN_SPREAD * WORKING_SHAPE[0] * WORKING_SHAPE[1]
+def _well_spread(points: np.ndarray, share: float = _MIN_SPREAD) -> bool:
+    enough_area = share * WORKING_SHAPE[0] * WORKING_SHAPE[1]
     return len(points) >= _MIN_MATCHES and cv2.contourArea(cv2.convexHull(points)) >= enough_area
+
+
+def _fit_points(moved: np.ndarray, fixed: np.ndarray) -> tuple[np.ndarray, int] | None:
+    """The motion that most of the points share, and how many do."""
+    # Affine, not a similarity: the working picture stretches the axes unequally, which makes a turn a shear.
+    affine, votes = cv2.estimateAffine2D(moved, fixed, ransacReprojThreshold=_TOLERANCE_PX)
+    if affine is None or not _well_spread(moved[agree := votes.ravel() == 1]):
+        return None
+    moved, fixed, motion = moved[agree], fixed[agree], np.vstack([affine, [0, 0, 1]])
+    # An oblique view needs perspective. But that swings wildly on few points, so it must clearly fit better.
+    if len(moved) >= _PERSPECTIVE_MATCHES and _well_spread(moved, 0.5):
+        perspective = cv2.findHomography(moved, fixed)[0]
+        plain_px, full_px = (np.linalg.norm(transform(each, moved) - fixed) for each in (motion, perspective))
+        motion = perspective if full_px < _PERSPECTIVE_GAIN * plain_px else motion
+    return motion, len(moved)
 
 
 @dataclass(frozen=True)
@@ -89,7 +105,7 @@ class _Key:
 
     def fit(self, view: View, guess: np.ndarray) -> _Match | None:
         onto_key, corners = np.linalg.inv(self.motion) @ guess, self.view.corners
-        moved = cv2.warpAffine(view.picture, onto_key[:2], WORKING_SHAPE, borderValue=[_FLAT])
+        moved = cv2.warpPerspective(view.picture, onto_key, WORKING_SHAPE, borderValue=[_FLAT])
         criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03
         found, tracked, unlike = cv2.calcOpticalFlowPyrLK(
             self.view.picture, moved, corners, corners.copy(), winSize=(15, 15), maxLevel=2, criteria=criteria
@@ -98,11 +114,8 @@ class _Key:
         kept = (tracked.ravel() == 1) & (unlike.ravel() < _MAX_UNLIKENESS)
         if kept.sum() < _MIN_MATCHES:
             return None
-        # Affine, not a similarity: the working picture stretches the axes unequally, which makes a turn a shear.
-        affine, agree = cv2.estimateAffine2D(found[kept], corners[kept], ransacReprojThreshold=_TOLERANCE_PX)
-        if affine is None or not _well_spread(found[kept][agree.ravel() == 1]):
-            return None
-        return _Match(self.motion @ np.vstack([affine, [0, 0, 1]]) @ onto_key, float(agree.sum()) / len(kept))
+        fitted = _fit_points(found[kept], corners[kept])
+        return fitted and _Match(self.motion @ fitted[0] @ onto_key, fitted[1] / len(kept))
 
     def guesses(self, view: View, thorough: bool) -> Iterator[np.ndarray]:
         """Where a picture might lie if it has moved far: by its shift, then by its landmarks."""
@@ -146,7 +159,7 @@ class Stabilizer:
         if match is None:
             self._lost_for += 1
             return False
-        self.motion, self._lost_for = match.motion, 0
+        self.motion, self._lost_for = match.motion / match.motion[2, 2], 0
         if self._key is not self._reference and self._frames % _TIE_BACK_EVERY == 0:
             self._tie_back(view)
         if sound and overlap(self.motion) > 0.7 and abs(self.zoom - 1) < 0.3:
@@ -159,13 +172,14 @@ class Stabilizer:
         """Ease the keyframe toward what the reference says. That fit has few corners, and taken whole would jitter."""
         direct = self._reference.fit(view, self.motion)
         if direct and direct.share >= _FIRM_ON_REFERENCE:
-            eased = self.motion + _TIE_BACK_SHARE * (direct.motion - self.motion)
+            eased = self.motion + _TIE_BACK_SHARE * (direct.motion / direct.motion[2, 2] - self.motion)
             self._key, self.motion = _Key(self._key.view, eased @ np.linalg.inv(self.motion) @ self._key.motion), eased
 
     @property
     def zoom(self) -> float:
         """How much larger things look in the latest frame than in the reference."""
-        return float(abs(np.linalg.det(self.motion[:2, :2])) ** -0.5)
+        moved = transform(self.motion, CORNERS).astype(np.float32)
+        return (cv2.contourArea(CORNERS) / max(1, cv2.contourArea(moved))) ** 0.5
 
     def _recover(self, view: View, weak: _Match | None, thorough: bool) -> _Match | None:
         """The scene may have changed too much for the keyframe but not for the last frame, or the camera has jumped."""

@@ -2,12 +2,25 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy.special import expit
 
 from firesentry_data.segment.cues import Cue
 from firesentry_data.segment.network import Network
 from firesentry_data.segment.tracker import EFFORTS, Tracker
+
+_MAX_OBJECTS = 4
+_MIN_FIRE_PX = 20
+
+
+def _separate_fires(mask: np.ndarray) -> dict[int, Cue]:
+    """An object for each of the largest patches, and the last for all the rest. As one, SAM2 drops the spot fires."""
+    _, patches, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    areas = statistics[1:, cv2.CC_STAT_AREA]
+    objects = int(np.clip(np.count_nonzero(areas >= _MIN_FIRE_PX), 1, _MAX_OBJECTS))
+    numbers = np.concatenate([[-1], np.minimum((-areas).argsort().argsort(), objects - 1)]).take(patches.astype(int))
+    return {number: Cue(mask=numbers == number) for number in range(objects)}
 
 
 @dataclass(frozen=True)
@@ -22,7 +35,7 @@ class MaskFollower:
             return fire
         tracker = Tracker(self.network, EFFORTS["balanced"])
         for index, frame in enumerate(observed):
-            tracker.step(frame, {} if index else {1: Cue(mask=mask)})
+            tracker.step(frame, {} if index else _separate_fires(mask))
         now = tracker.state()
         for member, future in enumerate(futures):
             tracker.restore(now)

@@ -10,7 +10,7 @@ from PIL import Image
 
 import firesentry_data as fs
 from firesentry_data.store.chunks import Array
-from tests.making import iou, snapshot, write_masks, write_video
+from tests.making import fires, iou, snapshot, write_masks, write_video
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +62,7 @@ def test_the_forecast_store(shared_burn, forecast):
     assert np.array_equal(made["mask"] == 1, made.fire_probability > 0.5)
     assert np.array_equal(made.fire_probability[0].notnull(), region.in_view[207])
     assert iou(made["mask"].values == 1, region.mask_truth[208:218].values == 1) > 0.75
+    assert (made["mask"][-1].values == 1)[fires(region.mask_truth[207].values == 1)[1]].mean() > 0.8
     with Image.open(forecast.animation) as animation:
         assert animation.n_frames == 20
     assert fs.verify(forecast.path).ok

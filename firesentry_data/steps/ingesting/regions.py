@@ -125,7 +125,7 @@ class RegionWriter:
         to_small = grid.scaling(WORKING_SHAPE, gain.SHAPE)
         on_small = to_small @ placement.motion @ np.linalg.inv(to_small)
         small = grid.resize(placement.look.level, gain.SHAPE)
-        scene = cv2.warpAffine(small, on_small[:2], gain.SHAPE, borderValue=[np.nan])
+        scene = cv2.warpPerspective(small, on_small, gain.SHAPE, borderValue=[np.nan])
         self._gain = self._gain or gain.Gain(scene)
         self._gain.update(scene)
         return self._breaks.is_break(placement.motion, scene)
