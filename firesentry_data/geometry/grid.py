@@ -8,6 +8,8 @@ import numpy as np
 Shape = tuple[int, int]
 """Height and width."""
 
+_HALF_COVERED = 128
+
 
 def scaling(source: Sequence[int], target: Sequence[int]) -> np.ndarray:
     """The homography that stretches one picture over another, edge to edge."""
@@ -35,6 +37,11 @@ def coverage(mask: np.ndarray, shape: Shape) -> np.ndarray:
     return resize(mask.view(np.uint8) * np.uint8(255), shape)
 
 
+def resize_mask(mask: np.ndarray, shape: Shape) -> np.ndarray:
+    """Resize a boolean mask; a pixel is fire when at least half of it is covered."""
+    return coverage(mask, shape) >= _HALF_COVERED
+
+
 def _is_still(motion: np.ndarray) -> bool:
     return bool(np.abs(motion - np.eye(3)).max() < 1e-9)
 
@@ -48,7 +55,7 @@ def warp(image: np.ndarray, motion: np.ndarray, interpolation: int = cv2.INTER_C
 
 def warp_mask(covered: np.ndarray, motion: np.ndarray) -> np.ndarray:
     """Move a `coverage`; a pixel is fire when at least half of it is covered."""
-    return warp(covered, motion, cv2.INTER_LINEAR) >= 128
+    return warp(covered, motion, cv2.INTER_LINEAR) >= _HALF_COVERED
 
 
 def in_view(motion: np.ndarray, shape: Shape) -> np.ndarray:

@@ -139,7 +139,7 @@ def _prompts_within(prompts: list[Prompt], region: Region, span: range) -> list[
 
 
 def _mask_prompt(path: Path, shape: grid.Shape) -> np.ndarray:
-    return grid.coverage(read_mask(path), shape) >= 128
+    return grid.resize_mask(read_mask(path), shape)
 
 
 def _noted(prompts: list[Prompt], region: Region) -> list[dict[str, object]]:

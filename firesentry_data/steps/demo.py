@@ -119,5 +119,5 @@ def _prompt(camera: Camera, fire: int, frame: int, points: int) -> Prompt:
     _, patches = cv2.connectedComponents(camera.burn.affected(frame).view(np.uint8))
     ignition = camera.burn.ignitions[fire]
     patch = camera.mask((patches == patches[ignition.y, ignition.x]) & camera.burn.active(frame), 0)
-    placed = clicks(grid.coverage(patch, (GRID_SIZE, GRID_SIZE)) >= 128, points)
+    placed = clicks(grid.resize_mask(patch, (GRID_SIZE, GRID_SIZE)), points)
     return Prompt(region=_REGION, frame=frame, object=fire + 1, points=placed, labels=[1] * len(placed))

@@ -18,7 +18,7 @@ from firesentry_data.spec import options
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import PaletteName, PathLike, Progress, TiffUnit, no_progress
 from firesentry_data.spec.sensors import SensorMapping
-from firesentry_data.spec.store import CLIPS_SUFFIX, check_name
+from firesentry_data.spec.store import CLIPS_SUFFIX
 from firesentry_data.spec.summaries import Ingested
 from firesentry_data.steps.arguments import Finite, Positive, checked
 from firesentry_data.steps.info import info
@@ -98,8 +98,6 @@ def ingest(
     """
     root, names, zone = Path(store), as_names(regions), clock.parse_zone(timezone)
     stored = existing_regions(root)
-    for name in names:
-        check_name(name, "region", list(stored))
     reading = Reading(fps, frame_interval, exact, zone, infrared, visible, tiff_unit)
     ingested = {key for region in stored.values() for record in flights_in(region) for key in record["files"]}
     found = card.find(Path(source), names, reading, ingested)
