@@ -56,6 +56,8 @@ class StoreInfo(Document):
 
 class Ingested(StoreInfo):
     contact_sheets: list[Path]
+    ingested: list[str] = Field(default_factory=list)
+    """The regions that hold this footage."""
 
 
 class Inspection(Document):
