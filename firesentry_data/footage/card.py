@@ -12,8 +12,6 @@ from firesentry_data.spec.errors import InputError
 from firesentry_data.store.dataset import listing
 from firesentry_data.store.provenance import files_fingerprint
 
-MAX_FILES = 200_000
-
 # DJI ends a name with the shot's number and its lens: thermal, wide, visible, zoom, or a screen recording.
 _LENS = re.compile(r"(\d+)_([TWVZS])(?:_.*)?$", re.IGNORECASE)
 _VISIBLE_BY_PREFERENCE = "WVZ"
@@ -29,9 +27,7 @@ def find(source: Path, regions: list[str], reading: Reading, ingested: Collectio
                 raise InputError(f"{source} has no region {name!r}. {listing('regions', list(folders))}")
         return [release.read_region(folders[name], name, reading) for name in regions or folders]
 
-    files = [path for path, _ in zip(names.below(source), range(MAX_FILES + 1), strict=False)]
-    if len(files) > MAX_FILES:
-        raise InputError(f"{source} holds more than {MAX_FILES:,} files. Name the folder of one burn.")
+    files = list(names.below(source))
     videos = [path for path in files if path.suffix.lower() in names.VIDEO_SUFFIXES]
     if pairs := pair(videos, source, reading):
         return [_read_videos(pairs, reading, ingested)]

@@ -11,10 +11,9 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from firesentry_data.footage import names, sampling
+from firesentry_data.footage import names, pictures, sampling
 from firesentry_data.footage.flight import Flight, LazyPicture, Reading, Sample
 from firesentry_data.footage.sampling import Selection
-from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import TiffUnit
 
@@ -29,10 +28,7 @@ _NO_GROUND_IS_THIS_WARM_C = 200
 
 def read_picture(path: Path) -> np.ndarray:
     """uint8 RGB or, for a picture with one band deeper than 8 bits, its (y, x) values. Raises InputError."""
-    require_file(path)
-    picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
-    if picture is None:
-        raise InputError(f"{path} is not a readable PNG, BMP, TIFF or JPEG picture.")
+    picture = pictures.decode(pictures.read_bytes(path), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR, path)
     if picture.ndim == 2:
         return cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.dtype == np.uint8 else picture
     return cv2.cvtColor(picture if picture.dtype == np.uint8 else (picture / 257).astype(np.uint8), cv2.COLOR_BGR2RGB)

@@ -17,12 +17,12 @@ from av.video.stream import VideoStream
 
 from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.limits import check_frame_size
 
 Packet: TypeAlias = "av.Packet[Any]"
 
 # Left to itself FFmpeg also opens text files, single pictures, and playlists that point at other files or hosts.
 _CONTAINERS = "mov,matroska,mpegts,avi"
-MAX_FRAME_PIXELS = 8192 * 8192
 
 
 def pixels(stream: VideoStream) -> int:
@@ -45,8 +45,7 @@ def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         stream = max(streams, key=lambda each: (each.frames != 1, pixels(each)), default=None)
         if stream is None:
             raise InputError(f"{path} holds no video.")
-        if pixels(stream) > MAX_FRAME_PIXELS:
-            raise InputError(f"{path} has frames of {stream.cctx.width}×{stream.cctx.height}; the limit is 8192×8192.")
+        check_frame_size(path, stream.cctx.width, stream.cctx.height)
         yield container, stream
 
 
