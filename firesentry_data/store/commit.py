@@ -2,7 +2,8 @@
 
 Work is staged beside the store. One rename moves it inside, to `.commit`, and from then on it is never lost: whoever
 opens the store next completes the move. A node that is being replaced is left out of the consolidated metadata
-meanwhile, so that no reader can see old and new chunks together.
+meanwhile, so that no reader can see old and new chunks together. Nothing is written after that first rename, so a full
+disk cannot hold a commit up halfway.
 """
 
 import json
@@ -13,10 +14,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from firesentry_data.store import metadata
+from firesentry_data.store.outputs import require_writable
 
 PENDING = ".commit"
 STAGED = "new"
-_PLAN, _CLEARED = "plan.json", "cleared"
+_REPLACES, _MEANWHILE, _AFTER = "replaces.json", "meanwhile", "after"
 
 
 def work_folder(root: Path) -> Path:
@@ -40,9 +42,13 @@ def commit(root: Path, staging: Path, replaces: list[str], prepare: Callable[[],
             _create(root)
         _finish(root)
         prepare()
-        (staging / _PLAN).write_text(json.dumps({"replaces": replaces, "metadata": metadata.scan(staging / STAGED)}))
-        staging.rename(root / PENDING)
-        _finish(root)
+        _plan(root, staging, replaces)
+        try:
+            staging.rename(root / PENDING)
+            _finish(root)
+        except KeyboardInterrupt:  # Other programs cannot complete a commit, and would find a variable missing.
+            _finish(root)
+            raise
 
 
 def recover(root: Path) -> None:
@@ -64,24 +70,33 @@ def _create(root: Path) -> None:
     empty.rename(root)
 
 
+def _plan(root: Path, staging: Path, replaces: list[str]) -> None:
+    """Write all that `_finish` needs. Raises InputError where it would be refused."""
+    gone, staged = tuple(f"{node}/" for node in replaces), metadata.scan(staging / STAGED)
+    kept = {key: value for key, value in metadata.load(root).items() if not key.startswith(gone)}
+    for node in {parent for key in staged for parent in Path(key).parents}.union(map(Path, replaces)):
+        require_writable(root / node)
+    for name, entries in {_AFTER: kept | staged, **({_MEANWHILE: kept} if replaces else {})}.items():
+        (staging / name).mkdir(exist_ok=True)
+        metadata.publish(staging / name, entries, staging)
+    (staging / _REPLACES).write_text(json.dumps(replaces))
+
+
 def _finish(root: Path) -> None:
     """Each step can be repeated, so this may be killed anywhere and run again."""
     pending = root / PENDING
     if not pending.exists():
         return
-    if (pending / _PLAN).exists():
-        plan = json.loads((pending / _PLAN).read_bytes())
-        gone = tuple(f"{node}/" for node in plan["replaces"])
-        kept = {key: value for key, value in metadata.load(root).items() if not key.startswith(gone)}
-        if not (pending / _CLEARED).exists():
-            if old := [(index, root / node) for index, node in enumerate(plan["replaces"]) if (root / node).exists()]:
-                metadata.publish(root, kept, pending)
-            for index, path in old:
-                path.rename(pending / f"old{index}")
-            (pending / _CLEARED).touch()
+    if (pending / _REPLACES).exists():
+        if (meanwhile := pending / _MEANWHILE / metadata.CONSOLIDATED).exists():
+            meanwhile.replace(root / metadata.CONSOLIDATED)
+        for index, node in enumerate(json.loads((pending / _REPLACES).read_bytes())):
+            if (root / node).exists():
+                (root / node).rename(pending / f"old{index}")
+        (pending / _REPLACES).unlink()
+    if (after := pending / _AFTER / metadata.CONSOLIDATED).exists():
         _merge(pending / STAGED, root)
-        metadata.publish(root, kept | plan["metadata"], pending)
-        (pending / _PLAN).unlink()
+        after.replace(root / metadata.CONSOLIDATED)
     shutil.rmtree(pending)
 
 

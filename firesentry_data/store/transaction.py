@@ -1,19 +1,15 @@
 """Writing one region or one layer: stage it, then commit it."""
 
-import logging
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from firesentry_data.spec.errors import FireSentryError, StoreError
 from firesentry_data.store import commit
 from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Region, open_store
-
-log = logging.getLogger(__name__)
+from firesentry_data.store.outputs import naming, require_own_folder, require_writable, sole_writer
 
 
 class Transaction:
@@ -22,12 +18,17 @@ class Transaction:
     def __init__(self, root: Path, staging: Path) -> None:
         self.root, self._staging = root, staging
         self.folder = staging / commit.STAGED
+        self.has_begun = self.can_resume = False
 
     def begin(self, job: str | None = None) -> Path:
         """Clear away what an interrupted run left, unless it was the same `job`.
 
         Returns the path of a file in which the caller may keep its place, and which lasts as long as the staged work.
+        Raises InputError if the work could not be committed, as to a read-only store.
         """
+        require_writable(self.root)
+        require_own_folder(self.root, replaced=commit.is_vacant(self.root))
+        self.has_begun, self.can_resume = True, job is not None
         marker = self._staging / f"job-{job}"
         if job is None or not marker.exists():
             self.discard()
@@ -48,26 +49,22 @@ class Transaction:
 
 @contextmanager
 def transaction(root: Path, node: str) -> Iterator[Transaction]:
-    """Wait for any other writer of `node`. Writers of other nodes are not held up.
+    """Wait for any other writer of `node`. Writers of other nodes are not held up. Raises InputError.
 
-    Staged work is kept when the process is interrupted, and dropped when the input is at fault.
+    Work that can be resumed is kept through an interruption or a full disk, and dropped when the input is at fault.
     """
-    staging = commit.work_folder(root) / digest(node.encode())
-    staging.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(staging.with_suffix(".lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Waiting for another process that is writing %s", root / node)
-        lock.acquire()
-    opened = Transaction(root, staging)
-    try:
-        yield opened
-    except FireSentryError:
-        opened.discard()
-        raise
-    finally:
-        lock.release()
+    work = commit.work_folder(root)
+    require_writable(work)
+    work.mkdir(parents=True, exist_ok=True)
+    staging = work / digest(node.encode())
+    with naming(root, work), sole_writer(staging.with_suffix(".lock"), root / node):
+        opened = Transaction(root, staging)
+        try:
+            yield opened
+        except BaseException as error:
+            if opened.has_begun and (isinstance(error, FireSentryError) or not opened.can_resume):
+                opened.discard()
+            raise
 
 
 def require_unchanged(root: Path, name: str, before: Region | None) -> Region | None:
