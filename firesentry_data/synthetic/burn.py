@@ -9,8 +9,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import dijkstra
 
 from firesentry_data.synthetic.land import CELL_M, CELLS, PLOT, Land, landscape, smooth_noise
 
@@ -71,10 +69,16 @@ class Burn:
         return fire + 0.03 * cv2.blur(fire, (15, 15))
 
 
+def blowing_to(wind_from_deg: float) -> np.ndarray:
+    """The unit vector downwind, as east and south."""
+    return np.array([-math.sin(math.radians(wind_from_deg)), math.cos(math.radians(wind_from_deg))])
+
+
 def arrival_times(fuel: np.ndarray, head_rate_ms: float, wind_from_deg: float, ignitions: list[Ignition]) -> np.ndarray:
     """Seconds until fire reaches each cell. `head_rate_ms` is its speed straight downwind where `fuel` is 1."""
-    height, width = fuel.shape
-    downwind = np.array([-math.sin(math.radians(wind_from_deg)), math.cos(math.radians(wind_from_deg))])
+    from scipy.sparse import coo_array, csgraph
+
+    (height, width), downwind = fuel.shape, blowing_to(wind_from_deg)
     cell = np.arange(fuel.size).reshape(fuel.shape)
     starts, ends, seconds = [], [], []
     for dy, dx in np.ndindex(2 * _REACH + 1, 2 * _REACH + 1):
@@ -90,7 +94,7 @@ def arrival_times(fuel: np.ndarray, head_rate_ms: float, wind_from_deg: float, i
         ends.append(cell[there][least > 0])
         seconds.append(length * CELL_M / (rate * least[least > 0]))
     links = coo_array((np.concatenate(seconds), (np.concatenate(starts), np.concatenate(ends))), (fuel.size,) * 2)
-    travel = dijkstra(links.tocsr(), indices=[cell[each.y, each.x] for each in ignitions])
+    travel = csgraph.dijkstra(links.tocsr(), indices=[cell[each.y, each.x] for each in ignitions])
     delays = np.array([each.time_s for each in ignitions])
     return (travel + delays[:, None]).min(0).reshape(fuel.shape).astype(np.float32)
 
@@ -99,7 +103,7 @@ def simulate(seed: int = 0, duration_s: float = 240.0) -> Burn:
     """A fire that is already alight at time 0, crosses about a third of the ground in `duration_s`, and spots once."""
     rng = np.random.default_rng(seed)
     wind_from_deg = float(rng.uniform(240, 300))
-    downwind = np.array([-math.sin(math.radians(wind_from_deg)), math.cos(math.radians(wind_from_deg))])
+    downwind = blowing_to(wind_from_deg)
     across = np.array([-downwind[1], downwind[0]])
 
     along = np.linspace(-3 * CELLS, 3 * CELLS, 120)[:, None]

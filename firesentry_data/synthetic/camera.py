@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from firesentry_data.geometry.grid import Shape
-from firesentry_data.synthetic.burn import Burn
+from firesentry_data.synthetic.burn import Burn, blowing_to
 from firesentry_data.synthetic.land import CELL_M, CELLS, MARGIN, PLOT
 from firesentry_data.thermal.palettes import to_colour
 
@@ -84,7 +84,7 @@ class Camera:
         plot, flames = rgb[PLOT], burn.affected(time_s) & ~burn.affected(time_s - 5)
         plot[burn.affected(time_s)] //= 4
         plot[flames] = 255, 140, 30
-        east, south = -30 * math.sin(math.radians(burn.wind_from_deg)), 30 * math.cos(math.radians(burn.wind_from_deg))
+        east, south = 30 * blowing_to(burn.wind_from_deg)
         blown = cv2.warpAffine(flames.astype(np.float32), np.array([[1, 0, east], [0, 1, south]]), flames.shape)
         smoke = np.clip(9 * cv2.blur(cv2.blur(blown, (35, 35)), (25, 25)), 0, 0.7)[..., None]
         plot[:] = plot * (1 - smoke) + 205 * smoke

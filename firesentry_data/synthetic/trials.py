@@ -10,15 +10,16 @@ import cv2
 import numpy as np
 
 from firesentry_data.spec.store import LAYER_PREFIX
-from firesentry_data.store import layers, metadata, outputs, provenance
+from firesentry_data.store import metadata, outputs, provenance
 from firesentry_data.store.groups import GroupWriter
 from firesentry_data.synthetic.burn import Ignition, arrival_times
 from firesentry_data.synthetic.land import CELL_M
+from firesentry_data.synthetic.stores import LAYER, STEP, finish_region
 from firesentry_data.thermal.palettes import to_colour
 
-SIDE, FRAMES, TURN, LAYER = 40, 26, 9, "truth"
-STEP = "simulate"
-"""What the provenance of such a store names as its maker."""
+__all__ = ["FRAMES", "LAYER", "SIDE", "STEP", "TURN", "Trial", "write_trials"]
+
+SIDE, FRAMES, TURN = 40, 26, 9
 _CELLS_A_SECOND = (0.5, 1.3)  # at the head, before the turn and after it
 _COOLING_S = 6.0
 
@@ -56,10 +57,6 @@ def write_trials(path: Path, trials: list[Trial], **settings: int) -> None:
             heat = np.where(age_s >= 0, 0.3 + 0.7 * np.exp(-age_s.clip(0) / _COOLING_S), 0.1).astype(np.float32)
             out = GroupWriter(staged / str(number), provenance.as_attrs([job]))
             out.extend(
-                **dict.fromkeys(("elapsed", "source_time", "camera_frame"), frames),
-                **dict.fromkeys(("clip_index", "run_index", "source_index", "flags"), 0 * frames),
-                clock_known=frames >= 0,
-                to_reference=np.broadcast_to(np.eye(3), (FRAMES, 3, 3)),
                 ir=np.stack([to_colour(each, "firesentry") for each in heat]),
                 heat=heat,
                 in_view=heat > 0,
@@ -68,7 +65,5 @@ def write_trials(path: Path, trials: list[Trial], **settings: int) -> None:
                 lv_fuel=trial.fuel,
                 **{LAYER_PREFIX + LAYER: age_s >= 0},
             )
-            out.arrays[LAYER_PREFIX + LAYER].attrs |= layers.layer_attrs("affected", [job])
-            out.close()
-            metadata.write_group(out.folder, {"stabilized": True})
+            finish_region(out, {}, "affected", job)
         metadata.write_root(staged, "dataset", {})
