@@ -1,30 +1,25 @@
-"""`export` against the simulator's truth, and its time and memory on a short and a long region. Under 2 minutes.
-
-    python benchmarks/export.py [--seed N] [--keep FOLDER]
+"""`export`: its errors against the simulator's truth, its time and memory, and how much of the release gets a rate.
 
 Each burn is filmed, ingested and placed by its telemetry, so the errors include those of stabilising and placing.
-No setting was chosen on the default seeds.
+No setting was chosen on these seeds.
 """
 
-import argparse
-import tempfile
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from annotating import header, row
+from inputs import START, Folders, import_truth, release_store
 from measure import command
+from printing import header, row
 
 import firesentry_data as fs
-from firesentry_data.synthetic import files, land
+from firesentry_data.synthetic import land
 from firesentry_data.synthetic.burn import simulate
 from firesentry_data.synthetic.camera import Camera, Waypoint
 from firesentry_data.synthetic.card import write_take
 from firesentry_data.synthetic.stores import write_store
 from firesentry_data.synthetic.truth import export_errors
 
-SECONDS = 120
-START = datetime.fromisoformat("2025-03-01T14:00+08:00")
+SECONDS, SEED = 120, 801
 VIEWS = {
     "Straight down": Waypoint(0),
     "Turned 70°": Waypoint(0, yaw=70),
@@ -33,15 +28,14 @@ VIEWS = {
 LENGTHS = (500, 10_000)
 
 
-def accuracy(folder: Path, seed: int) -> None:
+def accuracy(folder: Path) -> None:
     header("View", "Pixel, m", "Masks", "Rate error", "Arrival error, s", "Direction error", "Ground with a rate")
     for number, (name, hover) in enumerate(VIEWS.items()):
-        camera, own = Camera(simulate(seed + number, SECONDS), route=[hover]), folder / str(number)
+        camera, own = Camera(simulate(SEED + number, SECONDS), route=[hover]), folder / str(number)
         store = own / "burn.zarr"
         write_take(own / "card", 1, camera, (0, SECONDS), 1, START, None)
-        files.write_true_masks(own / "masks", camera, range(SECONDS))
         place = fs.ingest(own / "card", store, clips=False).regions["A"].place
-        fs.import_masks(store, own / "masks", region="A", layer="truth")
+        import_truth(store, camera, SECONDS)
         fs.annotate(store)
         for layer in ("truth", "sam2"):
             fs.export(store, own / layer, layer=layer, pictures=False)
@@ -58,9 +52,9 @@ def accuracy(folder: Path, seed: int) -> None:
     print("\nErrors are medians, with the 90th percentile in brackets.")
 
 
-def cost(folder: Path, seed: int) -> None:
-    """On an oval fire, since `simulate` would raise this process's memory, which a command's peak includes."""
-    (y, x), rng = np.indices((256, 256)) - np.array([128, 60])[:, None, None], np.random.default_rng(seed)
+def cost(folder: Path) -> None:
+    """On an oval fire, whose masks need no filming."""
+    (y, x), rng = np.indices((256, 256)) - np.array([128, 60])[:, None, None], np.random.default_rng(SEED)
     reached = (np.hypot(x, y) - 0.65 * x + land.smooth_noise(rng, 30, 256)) / 60
     grey = (100 + 15 * land.smooth_noise(rng, 90, 256)).astype(np.uint8)
     (west, north), cell = land.CORNER_M, land.CELL_M
@@ -72,15 +66,14 @@ def cost(folder: Path, seed: int) -> None:
         row(f"{length:,}", f"{spent.seconds:.1f}", f"{spent.peak_mb:.0f}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--seed", type=int, default=801, help="the first of three")
-    parser.add_argument("--keep", type=Path, help="a new folder to leave the stores and exports in")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        cost(arguments.keep or Path(scratch), arguments.seed)  # first, before SAM2 is in memory
-        accuracy(arguments.keep or Path(scratch), arguments.seed)
+def simulated(folders: Folders) -> None:
+    accuracy(folders.scratch)
+    cost(folders.scratch)
 
 
-if __name__ == "__main__":
-    main()
+def release(folders: Folders) -> None:
+    store = release_store(folders)
+    header("Region", "Newly burned ground with a rate")
+    for name in fs.info(store).regions:
+        found = fs.export(store, folders.scratch / name, region=name, layer="release", pictures=False)
+        row(name, "none" if found.rate_share is None else f"{found.rate_share:.0%}")

@@ -1,22 +1,20 @@
-"""`ingest`, with default settings, beside FFmpeg's sampling and scaling alone. About 10 minutes on 2 cores.
-
-    pip install --editable ".[benchmarks]"    # and an `ffmpeg` program
-    python benchmarks/ingest.py WORK_FOLDER
+"""`ingest`, with default settings, beside FFmpeg's sampling and scaling alone.
 
 The streams are 16 minutes of a simulated burn: 1280×1024, 30 FPS, H.264 at about 6 Mbit/s. To keep their making short,
-one minute is encoded and its packets repeated. They are kept in WORK_FOLDER, which needs 16 GB.
+one minute is encoded and its packets repeated. They are kept in the work folder, and with their clips need 16 GB.
 """
 
-import argparse
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
+from inputs import Folders, emptied
 from measure import command, measure
+from printing import header, row
 
 from firesentry_data.footage import clips, video
+from firesentry_data.store.outputs import new_file
 from firesentry_data.store.videos import write_video
 from firesentry_data.synthetic.burn import simulate
 from firesentry_data.synthetic.camera import Camera
@@ -37,33 +35,23 @@ def minute() -> Iterator[np.ndarray]:
 def stream(folder: Path, keyframe_every: int, minutes: int) -> Path:
     one, whole = folder / f"{keyframe_every}-minute.mp4", folder / f"{keyframe_every}-{minutes}.mp4"
     if not one.exists():
-        write_video(one, minute(), FPS, b="6M", g=str(keyframe_every))
+        with new_file(one) as partial:
+            write_video(partial, minute(), FPS, b="6M", g=str(keyframe_every))
     if not whole.exists():
         index = video.read_index(one)
-        clips.write([clips.Part(index, 60 * repeat, 0, 60 * FPS) for repeat in range(minutes)], whole)
+        with new_file(whole) as partial:
+            clips.write([clips.Part(index, 60 * repeat, 0, 60 * FPS) for repeat in range(minutes)], partial)
     return whole
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    out = folder / "out"
-
-    print(
-        "| Keyframe every | Minutes | Mbit/s | FFmpeg s | ingest s | Speed-up | ingest peak MB |\n" + "|---" * 7 + "|"
-    )
+def beside_ffmpeg(folders: Folders) -> None:
+    header("Keyframe every", "Minutes", "Mbit/s", "FFmpeg, s", "`ingest`, s", "Speed-up", "`ingest` peak MB")
     for keyframe_every, minutes in ((FPS, MINUTES), (250, MINUTES), (FPS, 10 * MINUTES)):
-        path = stream(folder, keyframe_every, minutes)
-        out.mkdir()
-        peer = measure("-c", PEER, path, out / "frames.rgb") if minutes == MINUTES else None
-        ours = command("ingest", path, out / "s.zarr")
-        shutil.rmtree(out)
+        path = stream(folders.work / "streams", keyframe_every, minutes)
+        peer = measure("-c", PEER, path, folders.scratch / "frames.rgb") if minutes == MINUTES else None
+        ours = command("ingest", path, folders.scratch / "s.zarr")
+        emptied(folders.scratch)
         rate = path.stat().st_size * 8 / (minutes * 60e6)
-        beside = (f"{peer.seconds:.1f}", f"{peer.seconds / ours.seconds:.2f}×") if peer else ("not run", "")
-        cells = f"{keyframe_every} frames", minutes, f"{rate:.1f}", beside[0], f"{ours.seconds:.1f}", beside[1]
-        print("|", " | ".join(map(str, [*cells, f"{ours.peak_mb:.0f}"])), "|", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        theirs, ratio = (f"{peer.seconds:.1f}", f"{peer.seconds / ours.seconds:.1f}×") if peer else ("not run", "")
+        cells = f"{rate:.1f}", theirs, f"{ours.seconds:.1f}", ratio, f"{ours.peak_mb:.0f}"
+        row(f"{keyframe_every} frames", minutes, *cells)

@@ -1,20 +1,14 @@
-"""`qa-report` beside Pillow and scikit-learn, on two folders of masks that pair in natural order. About 3 minutes.
+"""`qa-report` on the dataset's pairs of SAM2 and manual masks, which pair in natural order."""
 
-    python benchmarks/qa_report.py mask-pairs/A/sam2 mask-pairs/A/manual
-
-Each side is timed as a whole process, imports included, and the fastest of its runs counts.
-"""
-
-import argparse
 import json
-import sys
-import tempfile
-from pathlib import Path
 
-from measure import command, measure
+from inputs import MASK_PAIRS, Folders
+from measure import BenchmarkError, command, measure
+from printing import header, row
 
 import firesentry_data as fs
 
+RUNS = 3
 PEER = r"""
 import json, re, sys
 from pathlib import Path
@@ -32,32 +26,31 @@ Path(sys.argv[3]).write_text(json.dumps(total.ravel().tolist()))
 """
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("pred", type=Path)
-    parser.add_argument("ref", type=Path)
-    parser.add_argument("--runs", type=int, default=3)
-    given = parser.parse_args()
-
-    ours = ["qa-report", "--pred", given.pred, "--ref", given.ref, "--pair-by", "order"]
-    with tempfile.TemporaryDirectory() as scratch:
-        counts, everything = Path(scratch, "counts.json"), [*ours, "--pixel-size", 0.5, "--out", Path(scratch, "qa")]
-        jobs = {
-            "Pillow and `confusion_matrix`": lambda: measure("-c", PEER, given.pred, given.ref, counts),
-            "`qa-report --json`": lambda: command(*ours, "--json"),
-            "`qa-report --pixel-size 0.5 --out qa`": lambda: command(*everything),
-        }
-        runs = [[job() for job in jobs.values()] for _ in range(given.runs)]
-        theirs = json.loads(counts.read_text())
-
-    found = fs.qa_report(pred=given.pred, ref=given.ref, pair_by="order").overall
+def beside_scikit_learn(folders: Folders) -> None:
+    """Each side is timed as a whole process, imports included, and the fastest of its runs counts."""
+    pred, ref = (folders.data / MASK_PAIRS / "A" / side for side in ("sam2", "manual"))
+    ours, counts = ["qa-report", "--pred", pred, "--ref", ref, "--pair-by", "order"], folders.scratch / "counts.json"
+    everything = [*ours, "--pixel-size", 0.5, "--out", folders.scratch / "qa", "--overwrite"]
+    jobs = {
+        "Pillow and `confusion_matrix`": lambda: measure("-c", PEER, pred, ref, counts),
+        "`qa-report --json`": lambda: command(*ours, "--json"),
+        "`qa-report --pixel-size 0.5 --out qa`": lambda: command(*everything),
+    }
+    runs = [[job() for job in jobs.values()] for _ in range(RUNS)]
+    found, theirs = fs.qa_report(pred=pred, ref=ref, pair_by="order").overall, json.loads(counts.read_text())
     if theirs != [found.tn, found.fp, found.fn, found.tp]:
-        sys.exit(f"The counts differ from scikit-learn's, which are {theirs}.")
+        raise BenchmarkError(f"The counts differ from scikit-learn's, which are {theirs}.")
     best = [min(costs, key=lambda cost: cost.seconds) for costs in zip(*runs, strict=True)]
-    print(f"{found.frames} pairs, with equal counts.\n\n| Run | Seconds | Peak MB | Speed |\n|---|---|---|---|")
+    print(f"\n{found.frames} pairs, with equal counts.")
+    header("Run", "Seconds", "Peak MB", "Speed")
     for name, cost in zip(jobs, best, strict=True):
-        print(f"| {name} | {cost.seconds:.1f} | {cost.peak_mb:.0f} | {best[0].seconds / cost.seconds:.1f}× |")
+        row(name, f"{cost.seconds:.1f}", f"{cost.peak_mb:.0f}", f"{best[0].seconds / cost.seconds:.1f}×")
 
 
-if __name__ == "__main__":
-    main()
+def omission(folders: Folders) -> None:
+    """The paper's Table 4 prints the second figure under the name of the first."""
+    header("Region", "Omission, by equation 8", "False-positive rate")
+    for name in "ABC":
+        pairs = folders.data / MASK_PAIRS / name
+        found = fs.qa_report(pred=pairs / "sam2", ref=pairs / "manual", pair_by="order").overall
+        row(name, f"{found.omission:.3f}", f"{found.fp / (found.fp + found.tn):.3f}")

@@ -1,25 +1,22 @@
-"""How soon the page of `firesentry-data view` shows a frame, and answers a click. Under 2 minutes.
-
-    python benchmarks/viewer.py [--chromium PATH]
+"""How soon the page of `firesentry-data view` shows a frame, and answers a click.
 
 Each time is taken in headless Chromium, from the input event until the changed page has been painted. The long region
 repeats the short one's chunks as hard links, so its files are read from memory, as a region just ingested would be.
 """
 
-import argparse
 import json
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from annotating import header, row, simulated_store
+from inputs import Folders, simulated_store
 from playwright.sync_api import Page, sync_playwright
+from printing import header, row
 
 import firesentry_data as fs
 from firesentry_data.segment.patches import spread_points
@@ -90,7 +87,7 @@ def visit(page: Page, address: str) -> None:
     page.get_by_text("Up to").wait_for()
 
 
-def measure(page: Page, store: Path, url: str) -> None:
+def use(page: Page, store: Path, url: str) -> None:
     region = open_store(store).region("A")
 
     def report(what: str, times_ms: list[float]) -> None:
@@ -123,25 +120,18 @@ def measure(page: Page, store: Path, url: str) -> None:
     report("A further click that removes ground", times_ms[CLICKS + 2 :])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--chromium", default=shutil.which("chromium"))
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        short = simulated_store(Path(scratch, "short"), simulate(duration_s=SHORT), SHORT)
-        fs.annotate(short, quality="fast")
-        long = lengthened(open_store(short).region("A"), Path(scratch, "long", "burn.zarr"))
-        browser = playwright.chromium.launch(executable_path=given.chromium, args=["--disable-gpu"])
+def response(folders: Folders) -> None:
+    short = simulated_store(folders.scratch / "short", simulate(duration_s=SHORT), SHORT)
+    fs.annotate(short, quality="fast")
+    long = lengthened(open_store(short).region("A"), folders.scratch / "long" / "burn.zarr")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         header("Frames", "Until it shows", "Tries", "Median, ms", "Slowest, ms")
         for store in (short, long):
             command = [sys.executable, "-m", "firesentry_data", "view", store, "--no-browser"]
             with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
                 try:
-                    measure(page, store, server.stdout.readline().strip())
+                    use(page, store, server.stdout.readline().strip())
                 finally:
                     server.terminate()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,20 +1,20 @@
-"""Random 20-frame windows from `WindowDataset`, beside xarray on the same store.
+"""Random 20-frame windows of the release from `WindowDataset`, beside xarray on the same store."""
 
-python benchmarks/windows.py STORE
-"""
-
-import sys
 import time
 
 import numpy as np
 import xarray as xr
+from inputs import Folders, release_store
+from measure import BenchmarkError
+from printing import header, row
 
 from firesentry_data.forecast.dataset import WindowDataset
 
 WINDOWS = 200
 
 
-def main(store: str) -> None:
+def beside_xarray(folders: Folders) -> None:
+    store = release_store(folders)
     began = time.perf_counter()
     dataset = WindowDataset(store)
     opening_s = time.perf_counter() - began
@@ -29,17 +29,12 @@ def main(store: str) -> None:
         )
         ours_s, theirs_s = ours_s + between - began, theirs_s + time.perf_counter() - between
         if not np.array_equal(ours, theirs):
-            sys.exit(f"Window {index} differs from xarray's.")
-    print(f"xarray, ir alone, already open   {1000 * theirs_s / WINDOWS:6.2f} ms a window")
-    print(
-        f"WindowDataset, the whole item    {1000 * ours_s / WINDOWS:6.2f} ms a window, {theirs_s / ours_s:.1f}× faster"
-    )
+            raise BenchmarkError(f"Window {index} differs from xarray's.")
+    header("Reader", "Milliseconds a window", "Speed")
+    row("xarray, `ir` alone, already open", f"{1000 * theirs_s / WINDOWS:.2f}", "1.0×")
+    row("`WindowDataset`, the whole item", f"{1000 * ours_s / WINDOWS:.2f}", f"{theirs_s / ours_s:.1f}×")
     epoch = len(dataset) / WINDOWS
     print(
-        f"Making the dataset took {opening_s:.1f} s. With that, one pass over its {len(dataset):,} windows is "
+        f"\nMaking the dataset took {opening_s:.1f} s. With that, one pass over its {len(dataset):,} windows is "
         f"{theirs_s * epoch / (opening_s + ours_s * epoch):.1f}× faster."
     )
-
-
-if __name__ == "__main__":
-    main(sys.argv[1])

@@ -11,7 +11,6 @@ from firesentry_data.spec.store import LAYER_PREFIX
 from firesentry_data.store import layers, metadata, outputs, provenance
 from firesentry_data.store.groups import GroupWriter
 
-
 LAYER, STEP = "truth", "simulate"
 """Such a store's one layer, and what its provenance names as its maker."""
 
