@@ -1,10 +1,13 @@
 """A region's weather (EM) and land (LV), read into a form that means the same in every store."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from firesentry_data.geometry.grid import transform
 from firesentry_data.spec.sensors import QUANTITIES
-from firesentry_data.spec.store import EM_PREFIX, LV_PREFIX
+from firesentry_data.spec.store import EM_PREFIX, LAYER_PREFIX, LV_PREFIX
+from firesentry_data.store import provenance
 from firesentry_data.store.dataset import Region
 
 WEATHER = (*(name for name in QUANTITIES if name != "wind_direction"), "wind_x", "wind_y")
@@ -13,6 +16,14 @@ WEATHER = (*(name for name in QUANTITIES if name != "wind_direction"), "wind_x",
 
 def is_stabilized(region: Region) -> bool:
     return bool(region.attrs.get("stabilized"))
+
+
+def identity(region: Region, layers: Iterable[str]) -> str:
+    """Changes with all that a forecaster is shown of a region, if its masks are those of `layers`."""
+    names = {"ir", "in_view", "flags", "run_index", "elapsed", *(LAYER_PREFIX + layer for layer in layers)}
+    arrays = {n: a.checksum for n, a in region.arrays.items() if n in names or n.startswith((EM_PREFIX, LV_PREFIX))}
+    turn = _east_and_north(region).round(6).tolist() if EM_PREFIX + "wind_direction" in arrays else None
+    return provenance.fingerprint([arrays, is_stabilized(region), turn])
 
 
 def _east_and_north(region: Region) -> np.ndarray:
@@ -25,10 +36,12 @@ def _east_and_north(region: Region) -> np.ndarray:
     return np.linalg.inv(to_ground) * np.sqrt(abs(np.linalg.det(to_ground)))
 
 
-def weather(region: Region) -> np.ndarray:
-    """float32 (time, WEATHER); NaN is unknown."""
-    unknown = np.full(region.frames, np.nan)
-    series = {n: region[EM_PREFIX + n].read() if EM_PREFIX + n in region.arrays else unknown for n in QUANTITIES}
+def weather(region: Region, frames: range | None = None) -> np.ndarray:
+    """float32 (frame, WEATHER), by default of every frame; NaN is unknown."""
+    series = dict.fromkeys(QUANTITIES, np.full(len(frames) if frames else region.frames, np.nan))
+    for name in QUANTITIES:
+        if (array := region.arrays.get(EM_PREFIX + name)) is not None:
+            series[name] = array.take(frames) if frames else array.read()
     blows_from = np.radians(series.pop("wind_direction"))
     heading = _east_and_north(region) @ [-np.sin(blows_from), -np.cos(blows_from)]
     speed = series["wind_speed"]

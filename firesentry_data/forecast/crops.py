@@ -1,6 +1,5 @@
 """Batches of random crops of windows. Each batch depends on its seed and number alone, so training can resume."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,13 +8,14 @@ import numpy as np
 import torch
 
 from firesentry_data.forecast import context, motion
+from firesentry_data.forecast.evaluation.cases import Layers
+from firesentry_data.forecast.evaluation.parts import have_masks
 from firesentry_data.forecast.frames import FrameCache
 from firesentry_data.forecast.scene import Frames, Scene, frames, scene
-from firesentry_data.forecast.windows import Window
+from firesentry_data.forecast.windows import Window, Windows
 from firesentry_data.geometry.grid import transform
 from firesentry_data.spec.model import Normalisation
 from firesentry_data.spec.store import FIRE
-from firesentry_data.store.layers import labelled_frames
 
 _AT_THE_FRONT = 0.7  # the share of crops; the rest keep the model right about quiet ground
 _MOST_ZOOM = 1.3
@@ -29,8 +29,7 @@ Batch = tuple[Scene, Frames]
 class Cropping:
     """How batches are cut."""
 
-    layer: str
-    input_layer: str
+    layers: Layers
     normalisation: Normalisation
     leads: int
     side_px: int
@@ -42,26 +41,26 @@ class Cropping:
 class Crops(torch.utils.data.Dataset[Batch]):
     """Item i is batch i. With `augment`, crops are turned, mirrored and zoomed, and the wind and land with them."""
 
-    def __init__(self, windows: Sequence[Window], cropping: Cropping, seed: int, augment: bool) -> None:
+    def __init__(self, windows: Windows, cropping: Cropping, seed: int, augment: bool) -> None:
         self.windows, self.cropping, self.seed, self.augment = windows, cropping, seed, augment
-        self.cache = FrameCache(windows, [cropping.layer, cropping.input_layer])
-        regions = {window.region.name: window.region for window in windows}
+        self.cache = FrameCache(windows, [cropping.layers.truth, cropping.layers.given])
+        regions = {each.region.name: each.region for each in windows.series}
         self._weather = {name: context.weather(region) for name, region in regions.items()}
         self._land = {name: context.land(region) for name, region in regions.items()}
         self._moves: dict[tuple[str, int, int], np.ndarray] = {}
         self.side_px = min(cropping.side_px, *(min(region.grid_shape) for region in regions.values()))
 
-        layers = {name: r.layer(cropping.layer) for name, r in regions.items() if cropping.layer in r.layers}
-        labelled = {name: labelled_frames(layer) for name, layer in layers.items()}
-        has_masks = np.array([not labelled.get(w.region.name, set()).isdisjoint(w.future) for w in windows])
+        has_masks = np.concatenate([have_masks(each, cropping.layers) for each in windows.series])
         self.with_masks = int(has_masks.sum())
         # However few windows have masks, they make up half of each batch or more.
-        odds = np.array([window.leads for window in windows]) * np.where(has_masks, len(windows), self.with_masks or 1)
-        self._chances = odds / odds.sum()
+        odds = np.concatenate([each.leads for each in windows.series], dtype=np.int64)
+        odds *= np.where(has_masks, len(windows), self.with_masks or 1)
+        self._cumulative = (odds / odds.sum()).cumsum()
+        self._cumulative /= self._cumulative[-1]
 
     def __getitem__(self, index: int) -> Batch:
         rng = np.random.default_rng([self.seed, index])
-        chosen = rng.choice(len(self.windows), self.cropping.batch, p=self._chances)
+        chosen = self._cumulative.searchsorted(rng.random(self.cropping.batch), side="right")
         return tuple(torch.utils.data.default_collate([self._crop(self.windows[each], rng) for each in chosen]))
 
     def _move(self, window: Window, pair: tuple[int, int]) -> np.ndarray:
@@ -75,7 +74,7 @@ class Crops(torch.utils.data.Dataset[Batch]):
     def _view(self, window: Window, rng: np.random.Generator) -> np.ndarray:
         """From a crop's pixels to the grid's."""
         size = np.array(window.region.grid_shape[::-1])
-        fire = self.cache.masks(window.region.name, self.cropping.input_layer, [window.now])[0] == FIRE
+        fire = self.cache.masks(window.region.name, self.cropping.layers.given, [window.now])[0] == FIRE
         front = cv2.findNonZero(cv2.morphologyEx(fire.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3))))
         centre = rng.uniform(0, size)
         if front is not None and rng.random() < _AT_THE_FRONT:
@@ -110,8 +109,8 @@ class Crops(torch.utils.data.Dataset[Batch]):
             return frames(ir, in_view, masks, to_area[part], shape, path[:, part])
 
         past, future = (
-            cut(np.s_[: window.observed], cropping.input_layer),
-            cut(np.s_[window.observed :], cropping.layer),
+            cut(np.s_[: window.observed], cropping.layers.given),
+            cut(np.s_[window.observed :], cropping.layers.truth),
         )
         future.seen[window.leads :] = future.labelled[window.leads :] = 0
         weather, land = self._weather[name][window.past], self._land[name]

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from firesentry_data.forecast import context
 from firesentry_data.forecast.frames import FrameCache
-from firesentry_data.forecast.windows import part_windows, split, usual_step_s
+from firesentry_data.forecast.strides import choose_step_s
+from firesentry_data.forecast.windows import part_windows, split
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.model import LEADS, OBSERVED, Part
 from firesentry_data.spec.options import PathLike
@@ -18,7 +19,7 @@ from firesentry_data.store.dataset import as_names, open_store
 class WindowDataset(torch.utils.data.Dataset[dict[str, Tensor]]):
     """The windows that FiReDiff is scored on: none crosses a split, a break, a gap or a flagged frame.
 
-    The frames are decoded once, when the dataset is made, into a scratch file that worker processes share.
+    Frames are decoded when they are first read, and up to 2 GiB of them wait in a file that worker processes share.
     An item holds `observed` frames and then `leads` more:
 
     - `ir`: uint8 (frame, y, x, band)
@@ -51,7 +52,7 @@ class WindowDataset(torch.utils.data.Dataset[dict[str, Tensor]]):
         held_out = {opened.region(name).name for name in as_names(hold_out)}
         chosen = opened.with_layer(layer, regions) if layer else opened.select(regions)
         splits = {region.name: split(region, region.name in held_out) for region in chosen}
-        self.layer, self.step_s = layer, step or usual_step_s(chosen)
+        self.layer, self.step_s = layer, choose_step_s(chosen, step)
         self.windows = part_windows(chosen, splits, part, self.step_s, observed, leads)
         self._cache = FrameCache(self.windows, [layer] if layer else [])
         self._weather = {region.name: context.weather(region) for region in chosen}

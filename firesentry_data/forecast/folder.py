@@ -6,6 +6,7 @@ from pathlib import Path
 from firesentry_data.spec.documents import read_document
 from firesentry_data.spec.errors import InputError, ModelError
 from firesentry_data.spec.model import ModelCard
+from firesentry_data.store.chunks import digest
 
 CARD, WEIGHTS, LOSS_PLOT = "config.json", "model.safetensors", "loss.png"
 
@@ -18,6 +19,11 @@ def read_card(folder: Path) -> ModelCard:
         return read_document(folder / CARD, ModelCard, "a FiReDiff model's configuration", json.loads)
     except InputError as error:
         raise ModelError(str(error)) from None
+
+
+def identity(folder: Path) -> list[str]:
+    """Changes whenever the model does."""
+    return [digest((folder / name).read_bytes()) for name in (CARD, WEIGHTS)]
 
 
 def write_card(card: ModelCard, folder: Path) -> None:

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from firesentry_data.forecast import context
+from firesentry_data.forecast.masks import labelled
 from firesentry_data.forecast.windows import Window
 from firesentry_data.spec.options import Meaning
 from firesentry_data.spec.store import FIRE, UNLABELLED
-from firesentry_data.store.layers import usable_at
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ def observe(window: Window, layer: str) -> Observation:
     meaning: Meaning = "active"
     if layer in region.layers:
         stored = region.layer(layer)
-        usable, meaning = usable_at(stored, window.now), stored.attrs["meaning"]
+        usable, meaning = labelled(region, layer, window.now), stored.attrs["meaning"]
         for index, frame in enumerate(past):
-            if frame in usable:
+            if usable[frame]:
                 masks[index] = stored[frame]
     ir, in_view = region["ir"].take(past), region["in_view"].take(past)
-    weather, land = context.weather(region)[past], context.land(region)
+    weather, land = context.weather(region, past), context.land(region)
     stabilized, pixel_size_m = context.is_stabilized(region), region.attrs.get("pixel_size_m")
     return Observation(ir, in_view, masks, meaning, weather, land, stabilized, window.step_s, pixel_size_m)
 

@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from firesentry_data.forecast import context
-from firesentry_data.forecast.windows import Window
+from firesentry_data.forecast.windows import Window, Windows
 from firesentry_data.spec.forecast_options import Modality
 from firesentry_data.spec.model import Normalisation, Scale
+from firesentry_data.spec.store import EM_PREFIX
 
 
 def _scale(values: np.ndarray) -> Scale | None:
@@ -19,10 +20,13 @@ def _scale(values: np.ndarray) -> Scale | None:
 
 def measure(training: Sequence[Window], without: Collection[Modality] = ()) -> Normalisation:
     series, maps = [np.empty((0, len(context.WEATHER)))], defaultdict(list)
-    for region in {window.region.name: window.region for window in training}.values():
-        if Modality.EM not in without:
-            frames = {frame for window in training if window.region is region for frame in window.past}
-            series.append(context.weather(region)[sorted(frames)])
+    for each in Windows.of(training).series:
+        region = each.region
+        if Modality.EM not in without and any(name.startswith(EM_PREFIX) for name in region.arrays):
+            observed = np.zeros(region.frames, bool)
+            for frames in each.past():
+                observed[frames] = True
+            series.append(context.weather(region)[observed])
         for name, values in ({} if Modality.LV in without else context.land(region)).items():
             maps[name].append(values.ravel())
     *columns, wind_x, wind_y = np.concatenate(series).T

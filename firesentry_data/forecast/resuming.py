@@ -13,7 +13,7 @@ from torch.optim.swa_utils import AveragedModel
 
 from firesentry_data.spec.errors import ModelError
 from firesentry_data.spec.model import Checkpoint
-from firesentry_data.store.outputs import new_file
+from firesentry_data.store.outputs import write_file
 
 
 class Record(BaseModel):
@@ -67,8 +67,7 @@ class Run:
         groups = {"model": self.model.state_dict(), "average": self.average.state_dict(), "best": self.best}
         groups |= {str(number): state for number, state in self.optimizer.state_dict()["state"].items()}
         tensors = {f"{group}/{k}": v.cpu().contiguous() for group, state in groups.items() for k, v in state.items()}
-        with new_file(path) as partial:
-            safetensors.torch.save_file(tensors, partial, {"record": self.record.model_dump_json()})
+        write_file(path, safetensors.torch.save(tensors, {"record": self.record.model_dump_json()}))
 
     def load(self, path: Path) -> None:
         """Raises ModelError."""

@@ -5,7 +5,8 @@ import logging
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,13 +58,17 @@ class Budget:
         return math.ceil(min(by_steps, by_time, _MOST_VALIDATION_BATCHES))
 
 
-def start(device: torch.device) -> tuple[Accelerator, torch.device]:
+@contextmanager
+def joined(device: torch.device) -> Iterator[tuple[Accelerator, torch.device]]:
     """Join the other processes if a launcher started several, and pick this one's device. A GPU mixes precisions."""
     precision = "no" if device.type != "cuda" else "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
     # accelerate keeps a process's first device and precision and refuses others. transformers' Trainer does this too.
     AcceleratorState._reset_state(reset_partial_state=True)
-    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=precision, device_placement=False)
-    return accelerator, accelerator.device if accelerator.num_processes > 1 else device
+    try:
+        accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision=precision, device_placement=False)
+        yield accelerator, accelerator.device if accelerator.num_processes > 1 else device
+    finally:
+        AcceleratorState._reset_state(reset_partial_state=True)
 
 
 def _averaging(averaged: Iterable[Tensor], current: Iterable[Tensor], count: Tensor | int) -> None:

@@ -1,16 +1,19 @@
 """Which stretches of a region can be learned from or forecast, and how regions are split."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+from typing import Any, TypeVar
 
 import numpy as np
 
+from firesentry_data.forecast.strides import gaps, stride
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.model import LEADS, OBSERVED, Part, Split
 from firesentry_data.store.dataset import Region
 
-_STEP_TOLERANCE = 0.1
-_GAP = 1.75  # usual intervals; frames further apart have lost one between them
+T = TypeVar("T")
 
 
 def split(region: Region, held_out: bool = False) -> Split:
@@ -21,27 +24,10 @@ def split(region: Region, held_out: bool = False) -> Split:
     )
 
 
-def usual_step_s(regions: Iterable[Region]) -> float:
-    """The longest interval between frames of any region."""
-    return max(round(region.interval_s or 0, 3) for region in regions) or 1.0
-
-
-def stride(region: Region, step_s: float) -> int:
-    """How many of the region's frames make one step of a model. Raises InputError when no whole number does."""
-    ratio = step_s / (region.interval_s or step_s)
-    if abs(ratio - round(ratio)) > _STEP_TOLERANCE * ratio:
-        raise InputError(
-            f"Region {region.name} has a frame every {region.interval_s:.3g} s, which does not make steps of "
-            f"{step_s:.3g} s. Ingest it with --fps {1 / step_s:.3g}, or train a model with another --step."
-        )
-    return round(ratio)
-
-
 def _unbroken_until(region: Region) -> np.ndarray:
     """For each frame, the first after it that lies past a break or a gap, or is flagged. For a flagged one, itself."""
     flagged = region["flags"].read() != 0
-    gap = np.diff(region["elapsed"].read()) > _GAP * (region.interval_s or 0)
-    ends = 1 + np.flatnonzero(np.append((np.diff(region["run_index"].read()) != 0) | gap | flagged[1:], True))
+    ends = 1 + np.flatnonzero(np.append((np.diff(region["run_index"].read()) != 0) | gaps(region) | flagged[1:], True))
     frames = np.arange(region.frames)
     return np.where(flagged, frames, ends[np.searchsorted(ends, frames, side="right")])
 
@@ -74,6 +60,62 @@ class Window:
         return range(self.future.start, min(self.future.stop, _unbroken_until(self.region)[self.now]), self.every)
 
 
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Windows of one region, with an entry in `now` and `leads` for each."""
+
+    region: Region
+    now: np.ndarray
+    every: int
+    observed: int
+    leads: np.ndarray
+
+    @property
+    def span(self) -> range:
+        """From the first frame of any window to the last."""
+        last = self.now + self.leads * self.every
+        return range(self.now.min() - (self.observed - 1) * self.every, last.max() + 1)
+
+    def past(self) -> Iterator[np.ndarray]:
+        """For each observed step, every window's frame."""
+        return (self.now - back * self.every for back in range(self.observed))
+
+    def future(self) -> Iterator[np.ndarray]:
+        """The same for each lead. A window that is cut short repeats its last frame."""
+        return (self.now + np.minimum(lead + 1, self.leads) * self.every for lead in range(self.leads.max()))
+
+    def where(self, kept: np.ndarray) -> "Series":
+        return replace(self, now=self.now[kept], leads=self.leads[kept])
+
+
+class Windows(Sequence[Window]):
+    """A long store has as many windows as frames, so they are kept as arrays, and made when they are asked for."""
+
+    def __init__(self, series: Iterable[Series]) -> None:
+        self.series = [each for each in series if len(each.now)]
+        self._starts = list(accumulate((len(each.now) for each in self.series), initial=0))
+
+    @classmethod
+    def of(cls, listed: Sequence[Window]) -> "Windows":
+        if isinstance(listed, Windows):
+            return listed
+        groups = (list(group) for _, group in groupby(listed, lambda w: (w.region.name, w.every, w.observed)))
+        return cls(
+            Series(g[0].region, np.array([w.now for w in g]), g[0].every, g[0].observed, np.array([w.leads for w in g]))
+            for g in groups
+        )
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(number := range(len(self))[index], range):
+            return Windows.of([self[each] for each in number])
+        place = bisect_right(self._starts, number) - 1
+        series, row = self.series[place], number - self._starts[place]
+        return Window(series.region, int(series.now[row]), series.every, series.observed, int(series.leads[row]))
+
+
 def windows(
     region: Region,
     part: tuple[int, int],
@@ -81,7 +123,7 @@ def windows(
     observed: int = OBSERVED,
     leads: int = LEADS,
     least_leads: int | None = None,
-) -> list[Window]:
+) -> Windows:
     """Every window that lies wholly in frames [start, stop) of a region, and passes no break, gap or flagged frame.
 
     With `least_leads`, a window whose future is cut short is kept, with the leads that it has.
@@ -89,8 +131,7 @@ def windows(
     every, starts = stride(region, step_s), np.arange(part[0], min(part[1], region.frames))
     nows = starts + (observed - 1) * every
     fitting = np.minimum((np.minimum(_unbroken_until(region)[starts], part[1]) - 1 - nows) // every, leads)
-    kept = fitting >= (least_leads or leads)
-    return [Window(region, int(n), every, observed, int(f)) for n, f in zip(nows[kept], fitting[kept], strict=True)]
+    return Windows([Series(region, nows, every, observed, fitting).where(fitting >= (least_leads or leads))])
 
 
 def part_windows(
@@ -101,25 +142,22 @@ def part_windows(
     observed: int = OBSERVED,
     leads: int = LEADS,
     least_leads: int | None = None,
-) -> list[Window]:
+) -> Windows:
     """The `windows` of one part of each region. `splits` is by region name."""
-    return [
-        window
-        for region in regions
-        for window in windows(region, getattr(splits[region.name], part), step_s, observed, leads, least_leads)
-    ]
+    found = (windows(each, getattr(splits[each.name], part), step_s, observed, leads, least_leads) for each in regions)
+    return Windows(series for each in found for series in each.series)
 
 
 def validation_windows(
     regions: Sequence[Region], splits: Mapping[str, Split], step_s: float, observed: int = OBSERVED, leads: int = LEADS
-) -> list[Window]:
+) -> Windows:
     """Whole windows where there are any. At long steps a tenth of a region holds none, and shorter ones serve."""
     found = part_windows(regions, splits, "validation", step_s, observed, leads, least_leads=1)
-    return [window for window in found if window.leads == leads] or found
+    return Windows(each.where(each.leads == leads) for each in found.series) or found
 
 
-def evenly(candidates: Sequence[Window], most: int) -> list[Window]:
-    """At most `most` of the windows, evenly spaced."""
+def evenly(candidates: Sequence[T], most: int) -> list[T]:
+    """At most `most` of them, evenly spaced."""
     count = min(most, len(candidates))
     return [candidates[int((place + 0.5) * len(candidates) / count)] for place in range(count)]
 

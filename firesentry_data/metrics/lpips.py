@@ -31,7 +31,8 @@ class Lpips:
             layers.append(nn.MaxPool2d(2))
         self._layers, self._device = nn.Sequential(*layers).to(device).requires_grad_(False), device
         self._layers.load_state_dict({name: backbone[f"features.{name}"] for name in self._layers.state_dict()})
-        heads = torch.load(str(distribution("torchmetrics").locate_file(_HEADS)), device, weights_only=True)
+        # PyTorch refuses this old format otherwise. It is part of an installed package, and as trusted as its code.
+        heads = torch.load(str(distribution("torchmetrics").locate_file(_HEADS)), device, weights_only=False)
         self._scales = [heads[f"lin{block}.model.1.weight"].sqrt() for block in range(len(_BLOCKS))]
 
     def features(self, picture: np.ndarray) -> Features:

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from firesentry_data.forecast import folder
-from firesentry_data.forecast.evaluation.baselines import tune
 from firesentry_data.forecast.evaluation.scoring import Contender, score
+from firesentry_data.segment import weights
 from firesentry_data.spec import evaluation_options as defaults
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.evaluation import Evaluation
@@ -15,20 +16,25 @@ from firesentry_data.spec.options import MEMBERS, SAM2_MODEL, Method, PathLike, 
 from firesentry_data.steps.arguments import Seed, checked
 from firesentry_data.steps.evaluating import report
 from firesentry_data.steps.evaluating.arguments import Count, Leads, Members, Step, Windows
-from firesentry_data.steps.evaluating.notes import notes
 from firesentry_data.steps.evaluating.perception import Perception
-from firesentry_data.steps.evaluating.plan import Plan, Request, make_plan
-from firesentry_data.steps.forecasters import ABLATIONS, DEFAULT, load_forecasters
+from firesentry_data.steps.evaluating.plan import Request, make_plan
+from firesentry_data.steps.forecasters import (
+    ABLATIONS,
+    DEFAULT,
+    NETWORK,
+    NETWORK_WITH_SAM2,
+    SAM2_ALONE,
+    WITH_SAM2,
+    load_forecasters,
+)
 from firesentry_data.steps.input_masks import Labeller
-from firesentry_data.store import provenance
-from firesentry_data.store.chunks import digest
+from firesentry_data.store import outputs, provenance
 from firesentry_data.store.dataset import as_names
 
 log = logging.getLogger(__name__)
 
 STORED = "stored forecast"
 
-NETWORK, NETWORK_WITH_SAM2, WITH_SAM2, SAM2_ALONE = ABLATIONS
 _ADDITIONS = {"diffusion": DEFAULT, "SAM2": NETWORK_WITH_SAM2, "diffusion and SAM2": WITH_SAM2}
 
 
@@ -89,35 +95,28 @@ def evaluate_firediff(
     slow = ablations or (card and card.architecture.needs_sam2)
     max_windows = max_windows or (defaults.MAX_SLOW_WINDOWS if slow else None if stores else defaults.MAX_WINDOWS)
     request = Request(stores, as_names(regions), part, at, step, leads, max_windows, layer, truth)
-    plan = make_plan(Path(store), card, request, Labeller(method, sam2, device, progress))
-
     names = _variants(card, ablations) if card else []
-    settings = {"forecasters": names, "members": members, "seed": seed, "sam2": Path(sam2).name, "part": plan.part}
-    settings |= perception.settings | {"data": _data(plan, model)}
-    job = provenance.record("firediff evaluate", settings)
-    if out is not None and not overwrite and (finished := report.finished(Path(out), job)):
-        return finished
 
-    networks = perception.load(device)
-    contenders: dict[str, Contender] = {} if plan.stored is None else {STORED: plan.stored}
-    if model is not None:
-        contenders |= load_forecasters(Path(model), names, members=members, seed=seed, sam2=sam2, device=device)
-    log.info("Scoring %d of %d windows", len(plan.windows), plan.candidates)
-    tuning = tune(plan.tuning_windows, plan.layers, max(each.leads for each in plan.windows), progress)
-    additions = {added: (name, NETWORK) for added, name in _ADDITIONS.items() if {name, NETWORK} <= set(names)}
-    board = score(contenders, plan.windows, plan.step_s, plan.layers, tuning, networks, additions, progress)
-    evaluation = Evaluation(
-        **dict(board),
-        part=plan.part,
-        held_out=[name for name in board.at if plan.splits[name].test[0] == 0] if card else [],
-        layer=plan.layers.truth,
-        input_layer=plan.layers.given,
-        meaning=plan.meaning,
-        notes=notes(plan, card, board),
-        provenance=job,
-    )
-    if out is not None:
-        report.write(Path(out), evaluation)
+    with nullcontext() if out is None else outputs.claim(Path(out) / report.JSON_FILE):
+        plan = make_plan(store, card, request, Labeller(method, sam2, device, progress))
+        data = provenance.fingerprint([plan.fingerprint, model and folder.identity(Path(model))])
+        settings = {"forecasters": names, "members": members, "seed": seed, "part": plan.part, "data": data}
+        settings |= perception.settings | {"sam2": weights.identity(str(sam2)) if slow else None}
+        job = provenance.record("firediff evaluate", settings)
+        if out is not None and not overwrite and (finished := report.finished(Path(out), job)):
+            return finished
+
+        networks = perception.load(device)
+        contenders: dict[str, Contender] = {} if plan.stored is None else {STORED: plan.stored}
+        if model is not None:
+            contenders |= load_forecasters(Path(model), names, members=members, seed=seed, sam2=sam2, device=device)
+        log.info("Scoring %d of %d windows", len(plan.windows), plan.candidates)
+        tuning = plan.tune(progress)
+        additions = {added: (name, NETWORK) for added, name in _ADDITIONS.items() if {name, NETWORK} <= set(names)}
+        board = score(contenders, plan.windows, plan.step_s, plan.layers, tuning, networks, additions, progress)
+        evaluation = report.evaluation(plan, card, board, job)
+        if out is not None:
+            report.write(Path(out), evaluation)
     return evaluation
 
 
@@ -125,9 +124,3 @@ def _variants(card: ModelCard, ablations: bool) -> list[str]:
     if card.architecture.needs_sam2:  # It has no deterministic network, and its masks are SAM2's already.
         return [DEFAULT, SAM2_ALONE] if ablations else [DEFAULT]
     return [DEFAULT, *ABLATIONS] if ablations else [DEFAULT, NETWORK]
-
-
-def _data(plan: Plan, model: PathLike | None) -> str:
-    """A fingerprint of the windows and the model."""
-    files = [digest((Path(model) / name).read_bytes()) for name in (folder.WEIGHTS, folder.CARD)] if model else []
-    return provenance.fingerprint([plan.fingerprint, files])

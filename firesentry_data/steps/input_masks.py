@@ -2,48 +2,55 @@
 
 import logging
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import get_args
 
+from firesentry_data.forecast.masks import labelled
+from firesentry_data.segment import weights
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import SAM2_LAYER, SAM2_MODEL, Meaning, Method, PathLike, Progress, no_progress
+from firesentry_data.spec.store import LAYER_PREFIX
 from firesentry_data.store import provenance
+from firesentry_data.store.chunks import Array
 from firesentry_data.store.dataset import Region, Store, open_store
-from firesentry_data.store.layers import labelled_frames, usable_at
 
 log = logging.getLogger(__name__)
 
 _LEAD_IN_S = 20.0  # so that SAM2 has looked twice by the first frame that is needed
+_BRIDGED_FRAMES = 60  # labelling so many costs about as much as starting again after them
+_PROMPTED = "prompts", "prompt_layer"
 
 
 def causal_name(meaning: Meaning) -> str:
     return f"causal_{meaning}"
 
 
+def is_derived(layer: Array) -> bool:
+    """Whether `train`, `predict` or `evaluate` made a layer for itself, and would make it again if it were gone."""
+    return layer.path.name.removeprefix(LAYER_PREFIX) in map(causal_name, get_args(Meaning)) and all(
+        each["step"] == "annotate" and each["causal"] and not any(map(each["settings"].get, _PROMPTED))
+        for each in provenance.records(layer.attrs)
+    )
+
+
 def user_layers(store: Store) -> list[str]:
     """The layers that were not made here."""
-    names = {name for region in store.regions.values() for name in region.layers}
-    return sorted(names - {causal_name("active"), causal_name("affected")})
+    return sorted({name for each in store.regions.values() for name in each.layers if not is_derived(each.layer(name))})
+
+
+def layer_choices(store: Store) -> list[str]:
+    """The user's layers, or failing those the ones that were made here."""
+    return user_layers(store) or sorted({name for region in store.regions.values() for name in region.layers})
 
 
 def default_layer(store: Store) -> str:
     """Raises InputError unless there is a layer "sam2", or only one."""
-    names = user_layers(store) or sorted({name for region in store.regions.values() for name in region.layers})
-    if not names:
+    if not (names := layer_choices(store)):
         raise InputError(f"{store.path} has no mask layer yet. Make one with `firesentry-data annotate`.")
     if len(names) > 1 and SAM2_LAYER not in names:
         raise InputError(f"Choose the masks with --layer: {', '.join(names)}.")
     return names[0] if len(names) == 1 else SAM2_LAYER
-
-
-def looks_ahead(region: Region, layer: str) -> bool:
-    """Whether any of a layer's masks is known to have used a later frame. Imported masks are taken as given."""
-    records = provenance.records(region.layer(layer).attrs)
-    return any((each.get("looks_ahead_to") or 0) > each["frames"][0][0] for each in records)
-
-
-def is_taken_as_given(region: Region, layer: str) -> bool:
-    """Whether a layer serves as input although nothing is known of how it was made."""
-    return not region.layer(layer).attrs["causal"] and not looks_ahead(region, layer)
 
 
 @dataclass(frozen=True)
@@ -55,40 +62,53 @@ class Labeller:
     device: str | None = None
     progress: Progress = no_progress
 
-    def label(self, region: Region, meaning: Meaning, frames: range) -> str:
-        """The name of a causal layer that has these frames. Open the store again to read it."""
-        name, store = causal_name(meaning), region.path.parent
-        region = open_store(store).region(region.name)
-        flags = region["flags"].read()
-        needed = {frame for frame in frames if not flags[frame]}  # blank frames never get a mask, and are in no window
-        if name not in region.layers or not needed <= usable_at(region.layer(name), frames[-1]):
-            from firesentry_data.steps.annotate import annotate
+    @property
+    def identity(self) -> str:
+        """All that decides its masks, besides the frames."""
+        return weights.identity(str(self.sam2)) if self.method == "sam2" else self.method
 
-            lead_in = math.ceil(_LEAD_IN_S / (region.interval_s or _LEAD_IN_S))
-            span = slice(max(0, frames[0] - lead_in), frames[-1] + 1)
-            log.info("Labelling frames %d:%d of region %s as layer %r", span.start, span.stop, region.name, name)
-            annotate(
-                store,
-                regions=region.name,
-                frames=span,
-                layer=name,
-                method=self.method,
-                causal=True,
-                accumulate=meaning == "affected",
-                sam2=self.sam2,
-                device=self.device,
-                overwrite=True,
-                progress=self.progress,
-            )
+    def label(self, region: Region, meaning: Meaning, wanted: Iterable[range]) -> str:
+        """The name of a causal layer that has these frames. Open the store again to read it. Raises InputError."""
+        name, lead_in = causal_name(meaning), math.ceil(_LEAD_IN_S / (region.interval_s or _LEAD_IN_S))
+        # Flagged frames are in no window, and some never get a mask.
+        lacking = ~labelled(region, name) & (region["flags"].read() == 0)
+        for group in _neighbours(wanted, lead_in + _BRIDGED_FRAMES):
+            if any(lacking[each.start : each.stop : each.step].any() for each in group):
+                self._annotate(region, meaning, slice(max(0, group[0][0] - lead_in), max(r[-1] for r in group) + 1))
         return name
 
+    def _annotate(self, region: Region, meaning: Meaning, frames: slice) -> None:
+        from firesentry_data.steps.annotate import annotate
 
-def input_layer(regions: list[Region], layer: str, labeller: Labeller) -> str:
-    """`layer`, unless it looks ahead in one of the regions, which all have it; then a causal layer of its meaning."""
-    if not any(looks_ahead(region, layer) for region in regions):
-        return layer
-    for region in regions:
-        masks = region.layer(layer)
-        frames = labelled_frames(masks)
-        name = labeller.label(region, masks.attrs["meaning"], range(min(frames), max(frames) + 1))
-    return name
+        name, store = causal_name(meaning), region.path.parent
+        if name in (current := open_store(store).region(region.name)).layers and not is_derived(current.layer(name)):
+            raise InputError(
+                f"Layer {name!r} of region {region.name} holds your own masks, where causal ones would be made. "
+                "Choose a causal layer with --layer."
+            )
+        log.info("Labelling frames %d:%d of region %s as layer %r", frames.start, frames.stop, region.name, name)
+        annotate(
+            store,
+            regions=region.name,
+            frames=frames,
+            layer=name,
+            method=self.method,
+            causal=True,
+            accumulate=meaning == "affected",
+            sam2=self.sam2,
+            device=self.device,
+            overwrite=True,
+            progress=self.progress,
+        )
+
+
+def _neighbours(spans: Iterable[range], reach: int) -> list[list[range]]:
+    """In order, and in groups that lie more than `reach` frames apart."""
+    groups: list[list[range]] = []
+    end = -math.inf
+    for span in sorted(filter(None, spans), key=lambda each: each.start):
+        if span.start > end + reach:
+            groups.append([])
+        groups[-1].append(span)
+        end = max(end, span[-1])
+    return groups

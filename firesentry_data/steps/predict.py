@@ -4,19 +4,18 @@ import logging
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 from firesentry_data.forecast import folder
 from firesentry_data.forecast.forecaster import Forecast, Observation, observe
+from firesentry_data.forecast.masks import is_taken_as_given
 from firesentry_data.forecast.windows import window_at
+from firesentry_data.segment import weights
 from firesentry_data.spec.errors import InputError, OutputExistsError
 from firesentry_data.spec.forecast_options import MaskSource
 from firesentry_data.spec.model import Forecasted
 from firesentry_data.spec.options import (
-    MAX_MEMBERS,
     MEMBERS,
     SAM2_MODEL,
     Method,
@@ -26,8 +25,9 @@ from firesentry_data.spec.options import (
 )
 from firesentry_data.spec.store import FIRE
 from firesentry_data.steps.arguments import Seed, checked
+from firesentry_data.steps.evaluating.arguments import Count, Members
 from firesentry_data.steps.forecasters import DEFAULT, WITH_SAM2, check_fit, load_forecasters
-from firesentry_data.steps.input_masks import Labeller, is_taken_as_given
+from firesentry_data.steps.input_masks import Labeller
 from firesentry_data.steps.predicting.origin import STEP
 from firesentry_data.steps.predicting.pictures import PICTURES
 from firesentry_data.steps.predicting.start import last_frame, starting_layer
@@ -50,9 +50,9 @@ def predict_firediff(
     *,
     region: str,
     at: int | str | None = None,
-    leads: Annotated[int, Field(ge=1)] | None = None,
+    leads: Count | None = None,
     layer: str | None = None,
-    members: Annotated[int, Field(ge=1, le=MAX_MEMBERS)] = MEMBERS,
+    members: Members = MEMBERS,
     masks: MaskSource = "network",
     seed: Seed = 0,
     method: Method = "sam2",
@@ -81,42 +81,46 @@ def predict_firediff(
     window = window_at(source, last_frame(at, source), card.step_s, card.architecture.observed, leads)
     if path.suffix.lower() in (".gif", ".png"):
         raise InputError(f"--out names the forecast's Zarr store, such as forecast.zarr, not {path}.")
-    existing, pictures = existing_forecast(path), {outputs.beside(path, end): draw for end, draw in PICTURES.items()}
-    if not existing and not overwrite and (taken := next(filter(Path.exists, pictures), None)):
-        raise OutputExistsError(taken)
     if (part := card.splits.get(region)) and part.footage == source["ir"].checksum and window.future[0] < part.train[1]:
         log.warning("The model was trained on the frames after %d, so this forecast flatters it", window.now)
+    pictures = {outputs.beside(path, end): draw for end, draw in PICTURES.items()}
 
-    given = starting_layer(window, card, layer, Labeller(method, sam2, device, progress))
-    window = replace(window, region=open_store(store).region(region))
-    observation = observe(window, given)
-    if not (observation.masks == FIRE).any():
-        log.warning(
-            "Layer %r shows no fire up to frame %d. If there is one, annotate it with prompts", given, window.now
-        )
-    settings = {"region": region, "at": window.now, "layer": given, "members": members, "seed": seed, "masks": masks}
-    data = _identity(Path(model), observation)
-    job = provenance.record(STEP, settings | {"leads": leads, "sam2": Path(sam2).name, "data": data})
-    if existing and not overwrite:
-        if not provenance.made_by(existing.attrs, job):
-            raise OutputExistsError(path)
-        log.info("%s is already forecast", path)
-    else:
-        progress("Forecasting", 0, 1)
-        name = WITH_SAM2 if masks == "sam2" else DEFAULT
-        forecaster = load_forecasters(Path(model), [name], members=members, seed=seed, sam2=sam2, device=device)[name]
-        variables = _variables(forecaster(observation, leads), observation, card.step_s)
-        for picture in pictures:
-            picture.unlink(missing_ok=True)
-        attrs = settings | {"meaning": card.meaning, "elapsed": float(source["elapsed"][window.now])}
-        attrs["store"] = outputs.relative_to(path, Path(store))
-        write_forecast(path, variables, attrs, job)
-        progress("Forecasting", 1, 1)
-
-    written = open_any(path)
-    for picture, draw in pictures.items():
-        if not picture.exists():
-            outputs.write_file(picture, draw(written, window, observation, layer or card.layer))
+    with outputs.claim(path):
+        existing = existing_forecast(path)
+        if not existing and not overwrite and (taken := next(filter(Path.exists, pictures), None)):
+            raise OutputExistsError(taken)
+        given = starting_layer(window, card, layer, Labeller(method, sam2, device, progress))
+        window = replace(window, region=open_store(store).region(region))
+        observation = observe(window, given)
+        if not (observation.masks == FIRE).any():
+            log.warning(
+                "Layer %r shows no fire up to frame %d. If there is one, annotate it with prompts", given, window.now
+            )
+        settings = {"region": region, "at": window.now, "layer": given, "members": members, "seed": seed}
+        settings["masks"] = masks
+        follower = weights.identity(str(sam2)) if masks == "sam2" or card.architecture.needs_sam2 else None
+        data = folder.identity(Path(model)) + _identity(observation)
+        job = provenance.record(STEP, settings | {"leads": leads, "sam2": follower, "data": data})
+        if existing and not overwrite:
+            if not provenance.made_by(existing.attrs, job):
+                raise OutputExistsError(path)
+            log.info("%s is already forecast", path)
+            for picture in (each for each in pictures if not each.exists()):
+                outputs.write_file(picture, pictures[picture](existing, window, observation, layer or card.layer))
+        else:
+            progress("Forecasting", 0, 1)
+            name = WITH_SAM2 if masks == "sam2" else DEFAULT
+            loaded = load_forecasters(Path(model), [name], members=members, seed=seed, sam2=sam2, device=device)
+            variables = _variables(loaded[name](observation, leads), observation, card.step_s)
+            attrs = settings | {"meaning": card.meaning, "elapsed": float(source["elapsed"][window.now])}
+            attrs["store"] = outputs.relative_to(path, source.path.parent)
+            with outputs.new_files(path) as staged:
+                write_forecast(staged / path.name, variables, attrs, job)
+                for picture, draw in pictures.items():
+                    drawn = draw(open_any(staged / path.name), window, observation, layer or card.layer)
+                    (staged / picture.name).write_bytes(drawn)
+            progress("Forecasting", 1, 1)
+        written = open_any(path)
     animation, probability_map = pictures
     return Forecasted(
         path=path,
@@ -131,10 +135,9 @@ def predict_firediff(
     )
 
 
-def _identity(model: Path, observation: Observation) -> list[str]:
-    files = [(model / name).read_bytes() for name in (folder.CARD, folder.WEIGHTS)]
+def _identity(observation: Observation) -> list[str]:
     arrays = [observation.ir, observation.masks, observation.weather, *observation.land.values()]
-    return [digest(each) for each in files + [np.asarray(array).tobytes() for array in arrays]]
+    return [digest(np.asarray(array).tobytes()) for array in arrays]
 
 
 def _variables(forecast: Forecast, observation: Observation, step_s: float) -> dict[str, np.ndarray]:

@@ -1,13 +1,12 @@
 """`firesentry-data firediff train`"""
 
 import logging
+import os
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import Field
-
-from firesentry_data.spec.errors import InputError, OutputExistsError
+from firesentry_data.spec.errors import InputError, ModelError, OutputExistsError
 from firesentry_data.spec.forecast_options import InfraredBackbone, Modality, PresetName
 from firesentry_data.spec.model import ModelCard
 from firesentry_data.spec.options import (
@@ -19,10 +18,11 @@ from firesentry_data.spec.options import (
     no_progress,
 )
 from firesentry_data.steps.arguments import Positive, Seed, checked
+from firesentry_data.steps.evaluating.arguments import Count
 from firesentry_data.steps.input_masks import Labeller
-from firesentry_data.steps.models import pick_device
 from firesentry_data.steps.training.material import choose_material
-from firesentry_data.steps.training.request import Request, existing_model, usual_preset
+from firesentry_data.steps.training.request import Request, existing_model, unfinished_file, usual_preset
+from firesentry_data.store import outputs
 from firesentry_data.store.dataset import open_store
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ def train_firediff(
     regions: Sequence[str] | str | None = None,
     hold_out: Sequence[str] | str | None = None,
     minutes: Positive | None = None,
-    steps: Annotated[int, Field(ge=1)] | None = None,
+    steps: Count | None = None,
     step: Positive | None = None,
     preset: PresetName | None = None,
     backbone: InfraredBackbone = "firediff",
@@ -73,16 +73,30 @@ def train_firediff(
         raise InputError("--literal has a network of its own. Leave out either it or --backbone.")
     path, material = Path(out), choose_material(open_store(store), layer, regions, hold_out, step)
     minutes = minutes or (None if steps else TRAIN_MINUTES)
-    existing, chosen_device = existing_model(path), pick_device(device)
-    preset, labeller = preset or usual_preset(chosen_device), Labeller(method, sam2, device, progress)
-    request = Request(preset, without, minutes, steps, seed, chosen_device, overwrite, backbone, literal)
-    job = request.job(material, labeller)
-    if existing and not overwrite:
-        if existing.provenance.get("job") != job["job"]:
+    labeller = Labeller(method, sam2, device, progress)
+    # Of a launcher's processes only the first one writes.
+    with outputs.claim(path) if os.environ.get("RANK", "0") == "0" else nullcontext():
+        existing = existing_model(path)
+        finished = None if overwrite else existing
+        preset = preset or usual_preset(device or (finished.training.device if finished else None))
+        request = Request(preset, without, minutes, steps, seed, device, overwrite, backbone, literal)
+        job = request.job(material, labeller)
+        if not finished:
+            from firesentry_data.steps.training.run import run
+
+            return run(material, request, labeller, path, job, progress)
+        if finished.provenance.get("job") != job["job"]:
             raise OutputExistsError(path)
-        log.info("%s is already trained", path)
-        return existing
+        _drop_leftover(unfinished_file(path), job["job"])
+    log.info("%s is already trained", path)
+    return finished
 
-    from firesentry_data.steps.training.run import run
 
-    return run(material, request, labeller, path, job, progress)
+def _drop_leftover(saved: Path, job: str) -> None:
+    """A process that was killed just as its model appeared has left the state of its run."""
+    if saved.exists():
+        from firesentry_data.forecast.resuming import read_record
+
+        with suppress(ModelError):
+            if read_record(saved).job == job:
+                saved.unlink(missing_ok=True)

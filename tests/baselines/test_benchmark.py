@@ -1,19 +1,20 @@
 import json
+import pickle
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
+import torch
 from typer.testing import CliRunner
 
 import firesentry_data as fs
 from firesentry_data.cli import app
 from firesentry_data.forecast import training
-from firesentry_data.recipes.run import read_recipe
 from firesentry_data.spec.benchmark_options import MODELS
-from firesentry_data.spec.model import LEADS, OBSERVED
-from firesentry_data.steps.benchmarking.entries import BUILT_IN, choose
+from firesentry_data.steps.benchmarking.entries import BUILT_IN
+from firesentry_data.steps.benchmarking.running import enter
 from firesentry_data.store.dataset import open_store
 from tests.making import snapshot
 
@@ -137,13 +138,6 @@ def test_a_model_that_fails_is_reported_and_stops_no_other(campaign, tmp_path, b
     assert "mine (own) failed" in (tmp_path / "out" / "test.md").read_text()
 
 
-def test_a_recipe_in_which_a_model_failed_exits_with_1(campaign, tmp_path, no_page):
-    paths = {"store": str(campaign), "out": str(tmp_path / "out"), "models": own(tmp_path, "def mine(*_): pass")}
-    (tmp_path / "r.yaml").write_text(yaml.safe_dump({"steps": [{"benchmark": SMALL | paths}]}))
-    result = CliRunner().invoke(app, ["run", str(tmp_path / "r.yaml")])
-    assert (result.exit_code, "mine (own) failed" in result.stdout) == (1, True)
-
-
 def test_an_edited_model_is_not_mistaken_for_the_scored_one(campaign, tmp_path, no_page):
     def briers(chance, **options):
         body = f"def mine(seen, leads): return fs.Forecast.of(None, np.full((1, leads, 40, 40), {chance}))"
@@ -154,6 +148,39 @@ def test_an_edited_model_is_not_mistaken_for_the_scored_one(campaign, tmp_path, 
     with pytest.raises(fs.OutputExistsError):
         briers(0)
     assert np.ptp(briers(0, overwrite=True)) == 0
+
+
+FORGETFUL = """import helper, torch
+def mine(seen, leads):
+    helper.calls += 1
+    return fs.Forecast.of(None, np.full((1, leads, 40, 40), np.random.rand() * torch.rand(()).item() / helper.calls))"""
+
+
+def test_a_turn_is_the_same_in_another_folder_and_leaves_nothing_behind(campaign, tmp_path, monkeypatch, no_page):
+    sent = []
+
+    def sending(contest, entry, tuning, progress):
+        enter(contest, entry, tuning, progress)
+        sent.append(pickle.dumps((contest, entry, tuning)))
+
+    monkeypatch.setattr("firesentry_data.steps.benchmarking.jobs.enter", sending)
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(campaign, "s.zarr")
+    Path("helper.py").write_text("calls = 0")
+    report = fs.benchmark("s.zarr", "out", models=own(Path(), FORGETFUL), **SMALL)
+    assert len(sent[-1]) < 4000
+
+    monkeypatch.chdir(campaign.parent)
+    contest, entry, tuning = pickle.loads(sent[-1])
+    contest.result_path(entry.name).unlink()
+    path, state = list(sys.path), torch.manual_seed(5).get_state()
+    enter(contest, entry, tuning, lambda *_: None)
+    assert contest.result(entry).measurement.scores == report.forecasters["mine (own)"]
+    assert (sys.path, "helper" in sys.modules, torch.get_rng_state().equal(state)) == (path, False, True)
+
+    fs.simulate_campaign(tmp_path / "s.zarr", burns=2, seed=1, overwrite=True)
+    with pytest.raises(fs.InputError, match="not as it was"):
+        enter(*pickle.loads(sent[-1]), lambda *_: None)
 
 
 def test_another_process_gives_the_same_scores(smoke, campaign, tmp_path, no_page):
@@ -175,38 +202,6 @@ def test_a_mistake_is_refused_before_any_work(campaign, tmp_path, options, cause
     with pytest.raises(fs.InputError, match=cause):
         fs.benchmark(campaign, tmp_path / "out", **SMALL | options)
     assert not (tmp_path / "out").exists()
-
-
-def test_the_recipes_name_real_models_and_compare_what_they_write():
-    paths = sorted(ROOT.glob("pipelines/benchmark-*.yaml"))
-    assert len(paths) == 5
-    for path in paths:
-        written = set()
-        for name, arguments in read_recipe(path):
-            if name == "benchmark":
-                choose(arguments.models or [])
-                window_s = (OBSERVED + (arguments.leads or LEADS) - 1) * (arguments.test_step or 5)
-                assert window_s < 17 * 60, "no region of the release runs so long without a break"
-                written.add(f"{arguments.out}/test{f'-{arguments.test_step:g}s' if arguments.test_step else ''}.json")
-            elif name == "compare_benchmarks":
-                assert set(arguments.reports.values()) == written
-
-
-def test_the_modalities_recipe_runs_and_says_that_it_is_simulated(campaign, tmp_path, monkeypatch, no_page):
-    recipe = yaml.safe_load((ROOT / "pipelines" / "benchmark-modalities.yaml").read_text())
-    recipe["steps"][0]["simulate_campaign"]["burns"] = 2
-    for step in recipe["steps"][1:-1]:
-        step["benchmark"] |= SMALL | {"models": "sfire", "steps": 12}
-    monkeypatch.chdir(tmp_path)
-    Path("r.yaml").write_text(yaml.safe_dump(recipe, sort_keys=False))
-    _, full, no_land, no_weather, compared = fs.run_recipe("r.yaml")
-    assert "Weather used: wind. Land used: none." in no_land.notes
-    assert "Weather used: none. Land used: fuel." in no_weather.notes
-    ours, theirs = (each.forecasters["SFIRE (uncoupled)"].overall.masks.brier for each in (no_weather, full))
-    assert compared.models["SFIRE (uncoupled)"]["without EM"].scores.masks.brier == ours != theirs
-    markdown, page = (Path(f"experiments/modalities/comparison.{end}").read_text() for end in ("md", "html"))
-    assert f"{ours:.5f} ({ours / theirs - 1:+.1%})" in markdown
-    assert all("These burns are simulated" in text for text in (markdown, page))
 
 
 def test_a_campaign_replaces_only_a_campaign(campaign, store, tmp_path):

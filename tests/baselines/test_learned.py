@@ -48,10 +48,9 @@ def test_it_learns_that_the_front_moves(backbone, masks_only, tmp_path, monkeypa
     monkeypatch.setattr(training, "_WARM_UP_STEPS", 1)
     preset = replace(preset_for("laptop", backbone, masks_only=masks_only), learning_rate=1e-2)
     torch.manual_seed(0)
-    model, accelerator = new_model(preset.architecture, Normalisation()), training.start(torch.device("cpu"))[0]
-    training.fit(
-        model, Fronts(), None, preset, training.Budget(None, STEPS), accelerator, tmp_path / "s", "", no_progress
-    )
+    model, budget = new_model(preset.architecture, Normalisation()), training.Budget(None, STEPS)
+    with training.joined(torch.device("cpu")) as (accelerator, _):
+        training.fit(model, Fronts(), None, preset, budget, accelerator, tmp_path / "s", "", no_progress)
     past, future = front(start=19, width=40)
 
     def error(forecaster):

@@ -1,6 +1,6 @@
 """The physical models against known answers."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -32,11 +32,18 @@ def line(length=120, alight=10):
     return np.broadcast_to(np.arange(length) < alight, (3, length))
 
 
-@pytest.mark.parametrize(("fuel", "published"), [(SHORT_GRASS, 78), (TALL_GRASS, 104)])
-def test_rothermel_gives_andersons_rates(fuel, published):
-    """Anderson (1982), fuel models 1 and 3, at 8% moisture in a midflame wind of 5 mi/h."""
-    rate_ms = fuel.calm_rate_ms(0.08) * (1 + fuel.wind_factor(np.array(FIVE_MPH)))
-    assert rate_ms / CHAINS_AN_HOUR == pytest.approx(published, rel=0.05)
+@pytest.mark.parametrize(
+    ("fuel", "behave"),
+    [(SHORT_GRASS, [81.08219, 3.615489, 20.07207, 40.80572]), (TALL_GRASS, [102.112, 3.907001, 46.69781, 38.658])],
+)
+def test_rothermel_gives_the_rates_of_behave(fuel, behave):
+    """Fuel models 1 and 3 in the US Forest Service's Behave library, run through pyrothermel 0.1.5."""
+    cases = [(0.08, 5, 0), (0.08, 0, 0), (0.04, 2, 0), (0.08, 0, 26.565)]  # moisture, midflame mi/h, degrees of slope
+    rates_ms = [
+        fuel.calm_rate_ms(wet) * (1 + fuel.wind_factor(mph / 5 * FIVE_MPH) + fuel.slope_factor(np.tan(np.radians(up))))
+        for wet, mph, up in cases
+    ]
+    assert np.divide(rates_ms, CHAINS_AN_HOUR) == pytest.approx(behave, rel=1e-6)
     assert fuel.calm_rate_ms(fuel.extinction) == pytest.approx(0, abs=1e-9)
 
 
@@ -57,7 +64,7 @@ def test_in_calm_air_a_circle_stays_one(pixel_m):
 
 def test_a_front_runs_with_the_wind_at_the_published_rate_and_creeps_against_it():
     model, given = Sfire(midflame_share=1), Conditions(line(), 100, wind_ms=(0, FIVE_MPH))
-    assert masks(model, given)[0, 1].sum() - 10 == pytest.approx(104 * CHAINS_AN_HOUR * 100, abs=1.5)
+    assert masks(model, given)[0, 1].sum() - 10 == pytest.approx(102.112 * CHAINS_AN_HOUR * 100, abs=1)
     against = masks(model, replace(given, wind_ms=(0, -FIVE_MPH)))[0, 1].sum() - 10
     assert against == pytest.approx(100 * TALL_GRASS.calm_rate_ms(0.08), abs=1)
 
@@ -86,6 +93,11 @@ def test_without_burning_heat_drifts_with_the_wind_and_spreads_as_the_error_func
     assert masks(inert, replace(given, wind_ms=(0, 0.4)))[0, 1].sum() == pytest.approx(100 + 0.4 * 25 / 0.25, abs=1)
     one_sigma = replace(inert, fire_above=2 * 0.1587)
     assert masks(one_sigma, given)[0, 1].sum() == pytest.approx(100 + np.sqrt(2 * 0.5 * 25) / 0.25, abs=1)
+
+
+def test_the_waves_defaults_are_mandels_coefficients():
+    k, a, b, c, c_s = 0.2136, 187.93, 558.49, 4.8372e-5, 0.1625
+    assert astuple(CombustionWave())[:4] == pytest.approx([k, a / b, c * b, c_s * b / a], rel=1e-3)
 
 
 def test_the_wave_travels_at_mandels_speed_and_scales_as_its_equations_do():

@@ -112,7 +112,7 @@ def test_the_wind_is_turned_onto_the_grid(region):
 def test_turned_crops_keep_the_wind_the_land_and_the_fire_together(region):
     found = windows(region, (0, FRAMES), 1)[:1]
     scales = normalisation.measure(found)
-    scene, future = Crops(found, Cropping(LAYER, LAYER, scales, 10, SIDE, 60, False), seed=0, augment=True)[0]
+    scene, future = Crops(found, Cropping(Layers(LAYER, LAYER), scales, 10, SIDE, 60, False), seed=0, augment=True)[0]
     headings = set()
     for wind, land, before, after in zip(scene.wind[:, 0], scene.land, scene.past.fire, future.fire, strict=True):
         if wind.any():

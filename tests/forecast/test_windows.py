@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import firesentry_data as fs
+from firesentry_data.forecast.strides import choose_step_s, stride
 from firesentry_data.forecast.windows import split, validation_windows, window_at, windows
 
 SMALL = {"observed": 3, "leads": 2}
@@ -41,6 +42,11 @@ def test_windows_are_exactly_those_that_cross_no_split_break_gap_or_flag(frames,
         clean = [s for s in spans if not any(flags[f] for f in s) and not any(breaks[f] or gaps[f] for f in s[1:])]
         found = windows(region, (start, stop), every, **SMALL)
         assert [[*each.past, *each.future] for each in found] == [list(span[::every]) for span in clean]
+        for series in found.series:
+            assert series.span == range(clean[0][0], clean[-1].stop)
+            assert np.transpose(sorted([*series.past(), *series.future()], key=min)).tolist() == [
+                list(s[::every]) for s in clean
+            ]
 
 
 def test_short_windows_end_at_the_break_and_stand_in_for_validation():
@@ -49,6 +55,23 @@ def test_short_windows_end_at_the_break_and_stand_in_for_validation():
     assert window_at(region, 3, 1, **SMALL).filmed == range(4, 5)
     [short] = validation_windows([region], {"A": split(region)}, 1, **SMALL)
     assert [*short.past, *short.future] == [32, 33, 34, 35]
+
+
+def paced(intervals):
+    region = Timeline([0] * len(intervals), [0] * len(intervals), np.subtract(intervals, 1))
+    region.interval_s = np.median(intervals)
+    return region
+
+
+def test_a_step_is_a_whole_number_of_frames_or_is_refused():
+    release, uneven = paced([5] * 9), paced([0] + [16 / 15, 16 / 15, 14 / 15, 14 / 15] * 3 + [16 / 15])
+    assert (choose_step_s([release], 30), stride(release, 30), stride(paced([1.001] * 9), 600)) == (30, 6, 599)
+    assert (choose_step_s([uneven], 5), stride(uneven, 5)) == (5, 5)  # 1 a second, from a camera of 7.5
+    for typed, nearest in {28: "25 or 30", 5.3: "5 or 10", 0.1: "5,"}.items():
+        with pytest.raises(fs.InputError, match=f"--step {nearest}"):
+            choose_step_s([release], typed)
+    with pytest.raises(fs.InputError, match="steps of 28 s"):  # as a model from another store has
+        stride(release, 28)
 
 
 def test_the_split_is_8_1_1():

@@ -1,5 +1,7 @@
 """Each metric against another library."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -102,7 +104,8 @@ def test_the_reliability_curve_matches_scikit_learn(random):
     probability, fire = uncertain(random, 3)
     curve = (reliability(probability[:700], fire[:700]) + reliability(probability[700:], fire[700:])).curve
     given_probability, share, pixels = zip(*curve, strict=True)
-    np.testing.assert_allclose((share, given_probability), calibration_curve(fire, probability, n_bins=10), atol=1e-6)
+    theirs = calibration_curve(fire, probability, n_bins=10, strategy="uniform")
+    np.testing.assert_allclose((share, given_probability), theirs, atol=1e-6)
     assert sum(pixels) == len(fire)
 
 
@@ -136,6 +139,7 @@ def test_lpips_matches_torchmetrics_on_the_same_backbone_and_ignores_what_is_out
     monkeypatch.setattr(their_lpips, "_get_tv_model_features", lambda *_: backbone)
     pictures, lpips = alike(np.random.default_rng(0), (20, 37, 3)), Lpips(weights, CPU)
     tensors = [torch.tensor(each / 255, dtype=torch.float32).permute(2, 0, 1)[None] for each in pictures]
+    monkeypatch.setattr(torch, "load", partial(torch.load, weights_only=False))  # its own heads are in an old format
     theirs = their_lpips.learned_perceptual_image_patch_similarity(*tensors, net_type="vgg", normalize=True)
     first, second = map(lpips.features, pictures)
     assert lpips.distance(first, second, np.ones((20, 37), bool)) == pytest.approx(float(theirs), rel=1e-4)

@@ -15,10 +15,12 @@ from accelerate.state import AcceleratorState
 import firesentry_data as fs
 from firesentry_data.forecast import presets, training
 from firesentry_data.forecast.fast import FastModel
+from firesentry_data.forecast.masks import labelled
 from firesentry_data.spec.model import Architecture
+from firesentry_data.steps.input_masks import Labeller, is_derived
 from firesentry_data.store.dataset import open_store
 from firesentry_data.synthetic.trials import Trial, write_trials
-from tests.making import write_video
+from tests.making import write_masks, write_video
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +52,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(shared_burn, tmp_path, m
 
     with pytest.raises(KeyboardInterrupt):
         fs.train_firediff(shared_burn, tmp_path / "resumed", progress=interrupting, **job)
-    with pytest.raises(fs.InputError, match="unfinished run with other inputs"):
+    with pytest.raises(fs.OutputExistsError, match="unfinished run with other inputs"):
         fs.train_firediff(shared_burn, tmp_path / "resumed", seed=1, **job)
     fs.train_firediff(shared_burn, tmp_path / "resumed", progress=interrupting, **job)
     fs.train_firediff(shared_burn, tmp_path / "whole", **job)
@@ -86,7 +88,9 @@ def test_another_seed_with_overwrite_starts_again_after_a_run_that_diverged(tria
 def test_a_process_that_mixed_precisions_before_can_train_on_the_cpu():
     AcceleratorState._reset_state(reset_partial_state=True)
     training.Accelerator(cpu=True, mixed_precision="bf16")
-    assert training.start(torch.device("cpu"))[0].mixed_precision == "no"
+    with training.joined(torch.device("cpu")) as (accelerator, _):
+        assert accelerator.mixed_precision == "no"
+    assert not AcceleratorState._shared_state
 
 
 def test_a_held_out_region_is_all_test_and_time_ends_training(trials, tmp_path):
@@ -127,10 +131,53 @@ def test_a_store_without_masks_is_labelled_first_and_once(shared_burn, tmp_path,
     job = {"steps": 1, "method": "threshold", "hold_out": "B", "device": "cpu"}
     card = fs.train_firediff(tmp_path / "s.zarr", tmp_path / "model", **job)
     assert (card.layer, card.input_layer, card.inputs_taken_as_given) == ("causal_affected", "causal_affected", False)
-    assert all(each.layer(card.layer).attrs["causal"] for each in open_store(tmp_path / "s.zarr").select(["A", "B"]))
+    assert is_derived(open_store(tmp_path / "s.zarr").region("A").layer(card.layer))
     assert fs.train_firediff(tmp_path / "s.zarr", tmp_path / "model", **job) == card
     monkeypatch.setattr("firesentry_data.steps.annotate.annotate", None)
     fs.train_firediff(tmp_path / "s.zarr", tmp_path / "other", seed=1, **job)
+
+
+def test_a_long_store_gets_causal_masks_only_where_they_are_used(burn, tmp_path, monkeypatch):
+    def made():
+        return np.flatnonzero(labelled(open_store(burn).region("A"), "causal_affected")).tolist()
+
+    monkeypatch.setattr("firesentry_data.steps.training.request._LABELLED_A_MINUTE", 30)
+    monkeypatch.setattr("firesentry_data.steps.input_masks._BRIDGED_FRAMES", 0)
+    fs.annotate(burn, method="threshold")
+    card = fs.train_firediff(burn, tmp_path / "m", layer="sam2", steps=1, method="threshold", device="cpu")
+    # 20 frames of lead-in, before 26 in the middle of the training part and one window of the validation part.
+    assert made() == [*range(63, 109), *range(157, 197)]
+    assert card.validation.windows == card.validation.windows_with_masks > 0
+
+    scoring = {"method": "threshold", "lpips_windows": 0, "max_windows": 1, "members": 1, "out": tmp_path / "scores"}
+    report = fs.evaluate_firediff(burn, tmp_path / "m", **scoring)
+    assert (report.at, report.input_layer, made()[-1], report.windows_with_masks) == (
+        {"A": [208]},
+        card.input_layer,
+        208,
+        1,
+    )
+    # Masks that are added elsewhere leave the model and its scores finished, which is told without PyTorch.
+    Labeller("threshold").label(open_store(burn).region("A"), "affected", [range(10)])
+    again = (
+        f"import firesentry_data as fs, sys; store, model = {str(burn)!r}, {str(tmp_path / 'm')!r};"
+        "fs.train_firediff(store, model, layer='sam2', steps=1, method='threshold');"
+        f"fs.evaluate_firediff(store, model, **{scoring | {'out': str(scoring['out'])}});"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", again], check=True)
+
+
+def test_a_users_layer_and_files_are_never_replaced(burn, tmp_path):
+    fs.train_firediff(burn, tmp_path / "model", steps=1, device="cpu")
+    (tmp_path / "model" / "notes.txt").write_text("mine")
+    before = weights(tmp_path / "model")
+    fs.train_firediff(burn, tmp_path / "model", steps=1, seed=1, device="cpu", overwrite=True)
+    assert ((tmp_path / "model" / "notes.txt").read_text(), weights(tmp_path / "model") != before) == ("mine", True)
+
+    fs.import_masks(burn, write_masks(tmp_path / "m", {5: np.ones((9, 9), bool)}), region="A", layer="causal_affected")
+    with pytest.raises(fs.InputError, match="holds your own masks"):
+        Labeller("threshold").label(open_store(burn).region("A"), "affected", [range(10)])
 
 
 def test_the_literal_mode_samples_every_level_and_runs_stock_sam2(trials, tmp_path, monkeypatch):

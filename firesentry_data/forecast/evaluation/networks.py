@@ -18,13 +18,17 @@ log = logging.getLogger(__name__)
 
 N = TypeVar("N")
 
+_VGG_FILE = "model.safetensors"
+
 
 def download_vgg() -> Path | None:
     """torchvision's VGG-16 from the hub's cache, or else from the hub. None when neither has it."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    if isinstance(cached := try_to_load_from_cache(LPIPS_BACKBONE, _VGG_FILE), str):
+        return Path(cached)
     try:
-        return Path(hf_hub_download(LPIPS_BACKBONE, "model.safetensors"))
+        return Path(hf_hub_download(LPIPS_BACKBONE, _VGG_FILE))
     except Exception as error:  # The hub passes on the errors of whichever HTTP client it is built on.
         log.debug("Download failed", exc_info=error)
         return None
@@ -34,7 +38,7 @@ def load_lpips(path: Path, device: "torch.device") -> "Lpips":
     """Raises ModelError."""
     from firesentry_data.metrics.lpips import Lpips
 
-    wanted = f"VGG-16 with torchvision's names, such as model.safetensors of {LPIPS_BACKBONE}"
+    wanted = f"VGG-16 with torchvision's names, such as {_VGG_FILE} of {LPIPS_BACKBONE}"
     return _load(path, lambda weights: Lpips(weights, device), wanted)
 
 
@@ -57,5 +61,6 @@ def _load(path: Path, build: Callable[[Mapping[str, "torch.Tensor"]], N], wanted
     except Exception as error:  # Unpickling a file of the wrong kind can raise anything.
         log.debug("Loading failed", exc_info=error)
         raise ModelError(
-            f"{path} is not a state dict of {wanted}.\nTorchScript and pickled models can run code, and are not loaded."
+            f"{path} is not a state dict of {wanted}.\nTorchScript, pickled models and files from before PyTorch 1.6 "
+            "can run code, and are not loaded. If you trust an old file, save its tensors again with torch.save."
         ) from None

@@ -2,20 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from firesentry_data.forecast.evaluation.cases import Layers
-from firesentry_data.forecast.windows import Window, evenly, split, windows
+from firesentry_data.forecast.masks import labelled
+from firesentry_data.forecast.windows import Series, Window, Windows, evenly, split, windows
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.evaluation_options import ScoredPart
 from firesentry_data.spec.model import Part, Split, Task
 from firesentry_data.store.dataset import Region, Store
-from firesentry_data.store.layers import labelled_frames
 
 TUNING_WINDOWS = 64
 
 
 def is_trained_on(card: Task, store: Store) -> bool:
     """Whether the store holds any of the footage that the model's split is of."""
-    return any(each.footage == region["ir"].checksum for each in card.splits.values() for region in store.select(None))
+    footage = {each.footage for each in card.splits.values()}
+    return any(region["ir"].checksum in footage for region in store.select(None))
 
 
 def splits_for(store: Store, card: Task | None) -> dict[str, Split]:
@@ -34,15 +37,15 @@ def splits_for(store: Store, card: Task | None) -> dict[str, Split]:
 
 
 def scored_windows(
-    region: Region, parts: Split, part: ScoredPart, step_s: float, observed: int, leads: int, layers: Layers
-) -> list[Window]:
-    """The whole windows of one part: those with masks to score, if there are any."""
+    region: Region, parts: Split, part: ScoredPart, step_s: float, observed: int, leads: int, layers: Layers | None
+) -> Windows:
+    """The whole windows of one part: those with masks in `layers` to score, if there are any."""
     span = (0, region.frames) if part == "all" else getattr(parts, part)
     return with_masks(windows(region, span, step_s, observed, leads), layers)
 
 
 def tuning_windows(
-    store: Store, splits: Mapping[str, Split], scored: Sequence[Window], step_s: float, layers: Layers
+    store: Store, splits: Mapping[str, Split], scored: Sequence[Window], step_s: float, layers: Layers | None
 ) -> tuple[list[Window], Part | None]:
     """Windows of the validation parts of all regions like those scored, and the part that they came from.
 
@@ -52,28 +55,26 @@ def tuning_windows(
     grids, leads = {each.region.grid_shape for each in scored}, max(each.leads for each in scored)
     part: Part
     for part in ("validation", "train"):
-        found: list[Window] = []
+        found: list[Series] = []
         for region in store.select(None):
             try:
                 if region.grid_shape in grids:
-                    found += windows(region, getattr(splits[region.name], part), step_s, 1, leads)
+                    found += windows(region, getattr(splits[region.name], part), step_s, 1, leads).series
             except InputError:  # its frame rate does not give this step
                 continue
-        if found := with_masks(found, layers, or_all=not with_masks(scored, layers, or_all=False)):
-            return evenly(found, TUNING_WINDOWS), part
+        if useful := with_masks(Windows(found), layers, or_all=not with_masks(scored, layers, or_all=False)):
+            return evenly(useful, TUNING_WINDOWS), part
     return evenly(scored, TUNING_WINDOWS), None
 
 
-def with_masks(candidates: Sequence[Window], layers: Layers, or_all: bool = True) -> list[Window]:
-    """Those that have an observed mask and a true one."""
-    regions = {each.region.name: each.region for each in candidates}
-    given, true = (
-        {name: labelled_frames(each.layer(layer)) if layer in each.layers else set() for name, each in regions.items()}
-        for layer in (layers.given, layers.truth)
-    )
-    found = [
-        each
-        for each in candidates
-        if not (given[each.region.name].isdisjoint(each.past) or true[each.region.name].isdisjoint(each.future))
-    ]
-    return found or (list(candidates) if or_all else [])
+def have_masks(series: Series, layers: Layers) -> np.ndarray:
+    """For each window, whether it has an observed mask and a true one."""
+    given, true = labelled(series.region, layers.given), labelled(series.region, layers.truth)
+    return np.any([given[each] for each in series.past()], 0) & np.any([true[each] for each in series.future()], 0)
+
+
+def with_masks(candidates: Sequence[Window], layers: Layers | None, or_all: bool = True) -> Windows:
+    """Those that `have_masks`. Without `layers` the masks are yet to be made, so all will."""
+    every = Windows.of(candidates)
+    found = Windows(each.where(have_masks(each, layers)) for each in every.series) if layers else every
+    return every if or_all and not found else found

@@ -9,6 +9,7 @@ import numpy as np
 
 from firesentry_data.forecast.evaluation.cases import PartialForecast, place
 from firesentry_data.forecast.evaluation.stored_arrays import lead_s, open_forecast, read_forecast
+from firesentry_data.forecast.strides import choose_step_s
 from firesentry_data.forecast.windows import Window, window_at
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.evaluation_options import MAX_STEP_S
@@ -59,7 +60,7 @@ def find_forecasts(
         if regions and name not in regions:
             continue
         region = store.region(name)
-        step = step_s or _step_s(path, lead_s(path, dataset)) or region.interval_s or 1.0
+        step = (not step_s and _step_s(path, lead_s(path, dataset))) or choose_step_s([region], step_s)
         window = window_at(region, now, step, observed, dataset.sizes["lead"])
         if not window.filmed:
             raise InputError(f"{path} cannot be scored: region {name} has no unbroken frame {step:g} s after {now}.")

@@ -8,17 +8,16 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from firesentry_data.forecast.evaluation.perceptual import Networks
-from firesentry_data.forecast.forecaster import Segmenter
+from firesentry_data.segment import weights
 from firesentry_data.spec.benchmark import Calibration, Result, Terms
 from firesentry_data.spec.documents import read_document
 from firesentry_data.spec.model import ModelCard
-from firesentry_data.spec.options import Quality
+from firesentry_data.spec.options import Quality, no_progress
 from firesentry_data.steps.benchmarking.entries import Entry
 from firesentry_data.steps.evaluating.perception import Perception
 from firesentry_data.steps.evaluating.plan import Plan
-from firesentry_data.steps.forecasters import load_follower
 from firesentry_data.steps.input_masks import Labeller
+from firesentry_data.steps.portable import Portable
 from firesentry_data.steps.training.material import Material
 from firesentry_data.steps.training.request import Request, existing_model
 from firesentry_data.store import provenance
@@ -34,8 +33,8 @@ def kept(path: Path, kind: type[M]) -> M | None:
 
 
 @dataclass(frozen=True)
-class Contest:
-    """It can be sent to another process, until it has loaded a network."""
+class Contest(Portable):
+    """It can be sent to a process with another working folder, on a machine with other devices."""
 
     out: Path
     material: Material
@@ -45,6 +44,11 @@ class Contest:
     perception: Perception
     members: int
     quality: Quality
+
+    def __post_init__(self) -> None:
+        sam2 = Path(self.labeller.sam2).absolute() if Path(self.labeller.sam2).exists() else self.labeller.sam2
+        object.__setattr__(self, "labeller", replace(self.labeller, sam2=sam2, progress=no_progress))
+        object.__setattr__(self, "out", self.out.absolute())
 
     @property
     def name(self) -> str:
@@ -61,6 +65,7 @@ class Contest:
         training = self.request.job(self.material, self.labeller)
         shared = {name: training["settings"][name] for name in ("minutes", "steps", "preset", "without", "seed")}
         scoring = {"members": self.members, "quality": self.quality, "data": [training["job"], self.plan.fingerprint]}
+        scoring["sam2"] = weights.identity(str(self.labeller.sam2))
         return provenance.record("benchmark", shared | scoring | self.perception.settings)
 
     def request_for(self, entry: Entry) -> Request:
@@ -91,11 +96,3 @@ class Contest:
 
     def terms(self) -> Terms | None:
         return kept(self.scores / TERMS, Terms)
-
-    @cached_property
-    def networks(self) -> Networks:
-        return self.perception.load(self.labeller.device)
-
-    @cached_property
-    def follower(self) -> Segmenter:
-        return load_follower(self.labeller.sam2, self.labeller.device, self.quality)

@@ -1,21 +1,14 @@
 """The models that can be entered, by name or by import path."""
 
-import importlib
-import importlib.util
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 from firesentry_data.spec.benchmark_options import GENERATIVE, MODELS, Family
-from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.evaluation import BASELINES, EMPTY
 from firesentry_data.spec.forecast_options import BACKBONE_LABELS, BackboneName
+from firesentry_data.steps.benchmarking.own import OwnModel
 from firesentry_data.steps.forecasters import DEFAULT, SAM2_ALONE
-from firesentry_data.store.chunks import digest
 
 
 @dataclass(frozen=True)
@@ -28,10 +21,9 @@ class Entry:
     """None for a model that the training loop does not train."""
     masks_only: bool = False
     runs_sam2: bool = False
-    path: str | None = None
-    """Where a user's model is imported from."""
+    own: OwnModel | None = None
     code: str | None = None
-    """A fingerprint of that file."""
+    """A fingerprint of the file that holds a user's model."""
 
 
 CONTROLS = [Entry(label.replace(" ", "-"), label, "control") for label in (EMPTY, *BASELINES)]
@@ -73,39 +65,7 @@ def _entry(name: str) -> Entry:
         raise InputError(f"There is no model {name!r}. Choose from all, {', '.join(MODELS)}, or name FILE.py:CLASS.")
     from firesentry_data.forecast.backbone import Backbone
 
-    module, found = imported(name)
-    short, code = name.rpartition(":")[2], digest(Path(module.__file__).read_bytes()) if module.__file__ else None
-    is_trained = isinstance(found, type) and issubclass(found, Backbone)
-    return Entry(f"own-{short}", f"{short} (own)", "own", "own" if is_trained else None, path=name, code=code)
-
-
-def imported(path: str) -> tuple[ModuleType, Any]:
-    """The module of `FILE.py:NAME` or `package.module:NAME`, and what it has under that name. Raises InputError."""
-    place, _, name = path.rpartition(":")
-    if is_file := place.endswith(".py"):
-        require_file(Path(place))
-    # As when Python runs a script or a module, its neighbours can be imported.
-    if (neighbours := str(Path(place).resolve().parent if is_file else Path.cwd())) not in sys.path:
-        sys.path.append(neighbours)
-    try:
-        module = _from_file(Path(place)) if is_file else importlib.import_module(place)
-    except Exception as error:  # It is the user's code, and may raise anything.
-        raise InputError(f"{place} could not be imported: {type(error).__name__}: {error}") from None
-    if not callable(found := getattr(module, name, None)):
-        raise InputError(f"{place} has no class or function {name!r}.")
-    return module, found
-
-
-def _from_file(file: Path) -> ModuleType:
-    """Under a name that cannot hide an installed module."""
-    name = f"own_model_{digest(bytes(file.resolve()) + file.read_bytes())}"
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, file)
-        assert spec and spec.loader  # noqa: PT018
-        sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+    own = OwnModel.named(name)
+    with own.imported() as (found, code):
+        is_trained = isinstance(found, type) and issubclass(found, Backbone)
+    return Entry(f"own-{own.name}", f"{own.name} (own)", "own", "own" if is_trained else None, own=own, code=code)

@@ -18,7 +18,7 @@ _WINDOWS = 2
 
 def pictured(plan: Plan) -> list[int]:
     """The windows' numbers. They are evenly spaced, and not chosen by how any model does."""
-    return [[*map(id, plan.windows)].index(id(window)) for window in evenly(plan.windows, _WINDOWS)]
+    return evenly(range(len(plan.windows)), _WINDOWS)
 
 
 def save_pictures(path: Path, forecasts: Sequence[Forecast]) -> None:

@@ -1,32 +1,41 @@
 """From the results in a run's folder to its report."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from firesentry_data.forecast import normalisation
 from firesentry_data.forecast.evaluation.scoring import scoreboard
 from firesentry_data.spec.benchmark import Benchmark, Result
 from firesentry_data.spec.benchmark_options import GENERATIVE
+from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.evaluation import BASELINES, Tuning
 from firesentry_data.spec.model import Task
 from firesentry_data.steps.benchmarking.contest import Contest, kept
 from firesentry_data.steps.benchmarking.entries import BUILT_IN
 from firesentry_data.steps.benchmarking.pictures import examples
-from firesentry_data.steps.evaluating.notes import notes
+from firesentry_data.steps.evaluating.report import evaluation
 from firesentry_data.steps.forecasters import DEFAULT
 from firesentry_data.store import outputs, provenance
-from firesentry_data.synthetic import trials
+from firesentry_data.synthetic import stores
 
 SUFFIXES = ".json", ".md", ".html"
 
 
 def write_report(contest: Contest, task: Task, tuning: Tuning, failures: Mapping[str, str]) -> Benchmark:
     """Of every model that has been scored on these terms, in this call or an earlier one."""
+    plan, own = contest.plan, sorted(contest.scores.glob("own-*.json"))
+    results = [each for path in [*map(contest.result_path, BUILT_IN), *own] if (each := kept(path, Result))]
+    costs, files = {each.label: each.cost for each in results}, report_files(contest.out / contest.name)
+    with suppress(InputError), outputs.claim(files[0]):
+        # A cost holds a measured time, so it tells one scoring of a model from another.
+        found = kept(files[0], Benchmark) if all(map(Path.exists, files)) else None
+        if found and (found.provenance["job"], found.costs, found.failures) == (contest.job["job"], costs, failures):
+            return found
+
     from firesentry_data.reports.benchmark_page import benchmark_page
     from firesentry_data.reports.tables.benchmark import as_markdown
 
-    plan, own = contest.plan, sorted(contest.scores.glob("own-*.json"))
-    results = [each for path in [*map(contest.result_path, BUILT_IN), *own] if (each := kept(path, Result))]
     measured = {each.label: each.measurement for each in results}
     pairs = [(BUILT_IN[f"firediff-{name}"].label, BUILT_IN[name].label) for name in GENERATIVE]
     starred = {f"{star} over {plain}": (star, plain) for star, plain in pairs if {star, plain} <= set(measured)}
@@ -35,18 +44,12 @@ def write_report(contest: Contest, task: Task, tuning: Tuning, failures: Mapping
     makers = {
         each["step"] for region in plan.store.select(list(board.at)) for each in provenance.records(region["ir"].attrs)
     }
+    scored = evaluation(plan, task, board, contest.job)
     report = Benchmark(
-        **dict(board),
-        part=plan.part,
-        held_out=[name for name in board.at if name in task.held_out],
-        layer=plan.layers.truth,
-        input_layer=plan.layers.given,
-        meaning=plan.meaning,
-        notes=[*_on_the_training(contest, results), *notes(plan, task, board)],
-        provenance=contest.job,
-        simulated=trials.STEP in makers,
+        **dict(scored) | {"notes": [*_on_the_training(contest, results), *scored.notes]},
+        simulated=stores.STEP in makers,
         families={each.label: each.family for each in results},
-        costs={each.label: each.cost for each in results},
+        costs=costs,
         failures=dict(failures),
     )
     page = benchmark_page(report, examples(plan, {each.label: contest.pictures_path(each.name) for each in results}))
@@ -59,8 +62,10 @@ def report_files(stem: Path) -> list[Path]:
 
 
 def write_all(stem: Path, *texts: str) -> None:
-    for path, text in zip(report_files(stem), texts, strict=True):
-        outputs.write_file(path, text.encode())
+    files = report_files(stem)
+    with outputs.new_files(files[0]) as staged:
+        for file, text in zip(files, texts, strict=True):
+            (staged / file.name).write_text(text, encoding="utf-8")
 
 
 def _on_the_training(contest: Contest, results: Sequence[Result]) -> Iterator[str]:

@@ -1,8 +1,14 @@
 """Training and scoring one model."""
 
+import gc
 import logging
+import random
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,21 +16,20 @@ import torch
 from firesentry_data.forecast import normalisation
 from firesentry_data.forecast.baselines.physical.calibration import calibrate, calibrated
 from firesentry_data.forecast.evaluation.baselines import baselines, no_fire
-from firesentry_data.forecast.evaluation.cases import Layers
 from firesentry_data.forecast.evaluation.parts import with_masks
 from firesentry_data.forecast.evaluation.scoring import measure
 from firesentry_data.forecast.forecaster import Forecast, Forecaster, Observation, Persistence, Segmented
 from firesentry_data.forecast.training import Budget
 from firesentry_data.forecast.windows import evenly
 from firesentry_data.spec.benchmark import Calibration, Cost, Result
-from firesentry_data.spec.errors import FireSentryError, ModelError
+from firesentry_data.spec.errors import InputError, ModelError
 from firesentry_data.spec.evaluation import EMPTY, Tuning
 from firesentry_data.spec.model import ModelCard
 from firesentry_data.spec.options import Progress
 from firesentry_data.steps.benchmarking.contest import Contest
-from firesentry_data.steps.benchmarking.entries import Entry, imported
+from firesentry_data.steps.benchmarking.entries import Entry
 from firesentry_data.steps.benchmarking.pictures import pictured, save_pictures
-from firesentry_data.steps.forecasters import load_ensemble
+from firesentry_data.steps.forecasters import load_ensemble, load_follower
 from firesentry_data.steps.training.run import run
 from firesentry_data.store import outputs
 
@@ -32,42 +37,71 @@ log = logging.getLogger(__name__)
 
 _CALIBRATION_WINDOWS = 24
 
+_one_at_a_time = threading.Lock()
+"""The threads of a process share its random numbers."""
 
-def enter(contest: Contest, entry: Entry, tuning: Tuning, progress: Progress) -> str | None:
-    """Train a model unless that is done, score it, and keep its result. Returns the reason if it fails."""
+
+def enter(contest: Contest, entry: Entry, tuning: Tuning, progress: Progress) -> None:
+    """Train a model unless that is done, score it, and keep its result.
+
+    It may be killed and run again, in any process: what ran there before has no effect, and nothing stays loaded.
+    """
 
     def labelled(task: str, done: float, total: float) -> None:
         progress(f"{task} {entry.label}", done, total)
 
+    with _one_at_a_time, outputs.claim(contest.result_path(entry.name)):
+        try:
+            _enter(contest, entry, tuning, labelled)
+        finally:
+            if torch.cuda.is_initialized():
+                gc.collect()
+                torch.cuda.empty_cache()
+
+
+def _enter(contest: Contest, entry: Entry, tuning: Tuning, progress: Progress) -> None:
+    if (terms := contest.terms()) and terms.provenance["job"] != contest.job["job"]:
+        raise InputError("The store or a network is not as it was when the benchmark began. Run that again.")
+    with _seeded(contest.request.seed), entry.own.imported() if entry.own else nullcontext((None, None)) as (own, code):
+        if code != entry.code:
+            raise InputError("Its file has changed since the benchmark began. Run that again.")
+        if entry.backbone or entry.family == "physical":
+            # With a seed of its own, so that scoring draws the same numbers whether or not training came first.
+            with _seeded(contest.request.seed), outputs.claim(contest.model_path(entry)):
+                if not contest.is_trained(entry):
+                    _train(contest, entry, own, progress)
+        _score(contest, entry, *_forecaster(contest, entry, own, tuning), progress)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """A user's model may draw from any of the global generators. They are put back as they were."""
+    python, numpy = random.getstate(), np.random.get_state()
     try:
-        if (entry.backbone or entry.family == "physical") and not contest.is_trained(entry):
-            _train(contest, entry, labelled)
-        _score(contest, entry, *_forecaster(contest, entry, tuning), labelled)
-    except FireSentryError as error:
-        return " ".join(str(error).split())
-    except Exception as error:  # One model's fault, such as running out of memory, must not cost the others their turn.
-        log.warning("%s raised an exception", entry.label, exc_info=error)
-        return f"{type(error).__name__}: {' '.join(str(error).split())}"
-    return None
+        with torch.random.fork_rng(range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []):
+            for start in (random.seed, np.random.seed, torch.manual_seed):
+                start(seed)
+            yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
 
 
-def _train(contest: Contest, entry: Entry, progress: Progress) -> None:
+def _train(contest: Contest, entry: Entry, own: Any, progress: Progress) -> None:
     material, request, path = contest.material, contest.request_for(entry), contest.model_path(entry)
     job = contest.training_job(entry)
     log.info("Training %s", entry.label)
     if entry.backbone:
-        own = imported(entry.path)[1] if entry.path else None
         run(material, request, replace(contest.labeller, progress=progress), path, job, progress, own)
         return
-    material, inputs = material.with_inputs(contest.labeller)
-    layers, used = Layers(inputs, material.layer), normalisation.measure(material.training, request.without)
+    layers, used = material.layers, normalisation.measure(material.training, request.without)
     windows = evenly(with_masks(material.training, layers), _CALIBRATION_WINDOWS)
     found = calibrate(entry.name, windows, layers, used, Budget.of(request.minutes, request.steps), job, progress)
     outputs.write_file(path, found.model_dump_json(indent=2).encode())
 
 
-def _forecaster(contest: Contest, entry: Entry, tuning: Tuning) -> tuple[Forecaster, Cost]:
-    model, own, cost = contest.model(entry), imported(entry.path)[1] if entry.path else None, Cost()
+def _forecaster(contest: Contest, entry: Entry, own: Any, tuning: Tuning) -> tuple[Forecaster, Cost]:
+    model, cost = contest.model(entry), Cost()
     forecaster: Forecaster
     if isinstance(model, Calibration):
         forecaster, parameters = calibrated(entry.name, model), len(model.parameters) + len(model.fuel_weights)
@@ -86,7 +120,10 @@ def _forecaster(contest: Contest, entry: Entry, tuning: Tuning) -> tuple[Forecas
     else:
         controls: dict[str, Forecaster] = {EMPTY: no_fire, **baselines(tuning)}
         forecaster = Persistence() if entry.runs_sam2 else controls[entry.label]
-    return Segmented(forecaster, contest.follower, each_member=False) if entry.runs_sam2 else forecaster, cost
+    if entry.runs_sam2:
+        follower = load_follower(contest.labeller.sam2, contest.labeller.device, contest.quality)
+        forecaster = Segmented(forecaster, follower, each_member=False)
+    return forecaster, cost
 
 
 def _check(forecast: object, shape: tuple[int, ...]) -> None:
@@ -124,9 +161,9 @@ class _Watched:
 
 
 def _score(contest: Contest, entry: Entry, forecaster: Forecaster, cost: Cost, progress: Progress) -> None:
-    plan = contest.plan
+    plan, networks = contest.plan, contest.perception.load(contest.labeller.device)
     watched = _Watched(forecaster, pictured(plan))
-    measured = measure({entry.label: watched}, plan.windows, plan.step_s, plan.layers, contest.networks, progress)
+    measured = measure({entry.label: watched}, plan.windows, plan.step_s, plan.layers, networks, progress)
     timing = {"prediction_s": float(np.mean(watched.seconds)), "prediction_threads": torch.get_num_threads()}
     result = Result(
         name=entry.name,

@@ -1,4 +1,4 @@
-"""The limits of the arguments that `evaluate_firediff` and `benchmark` share."""
+"""The limits of the arguments that the forecasting steps share."""
 
 from typing import Annotated
 

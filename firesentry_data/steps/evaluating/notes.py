@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from firesentry_data.forecast.evaluation.parts import is_trained_on
+from firesentry_data.forecast.masks import is_taken_as_given
 from firesentry_data.spec.evaluation import SMOOTHED, Scoreboard
 from firesentry_data.spec.model import Task
 from firesentry_data.steps.evaluating.plan import Plan
-from firesentry_data.steps.input_masks import is_taken_as_given
 
 
 def notes(plan: Plan, card: Task | None, board: Scoreboard) -> list[str]:
@@ -49,7 +49,7 @@ def _on_the_windows(plan: Plan, board: Scoreboard) -> Iterator[str]:
 
 def _on_the_masks(plan: Plan, board: Scoreboard) -> Iterator[str]:
     given, truth = plan.layers.given, plan.layers.truth
-    if any(given in each.layers and is_taken_as_given(each, given) for each in plan.store.select(list(board.at))):
+    if any(is_taken_as_given(each, given) for each in plan.store.select(list(board.at))):
         yield f"Layer {given!r} is taken as given: nothing shows that its masks were made without later frames."
     if given != truth:
         yield f"The forecasters and baselines started from layer {given!r}."

@@ -11,6 +11,7 @@ from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.evaluation_options import LPIPS_BACKBONE
 from firesentry_data.spec.options import PathLike
 from firesentry_data.steps.models import pick_device
+from firesentry_data.steps.portable import Portable
 from firesentry_data.store import provenance
 
 _NO_LPIPS = "--lpips-windows is 0"
@@ -19,7 +20,7 @@ _NO_I3D = "it needs the Kinetics-400 I3D network, which is not downloaded for yo
 
 
 @dataclass(frozen=True)
-class Perception:
+class Perception(Portable):
     """Raises InputError if a file is missing."""
 
     vgg: PathLike | None
@@ -28,8 +29,10 @@ class Perception:
     lpips_leads: int
 
     def __post_init__(self) -> None:
-        for file in filter(None, (self.vgg, self.i3d)):
-            require_file(Path(file))
+        for name in ("vgg", "i3d"):
+            if file := getattr(self, name):
+                require_file(Path(file))
+                object.__setattr__(self, name, Path(file).absolute())
 
     @cached_property
     def _backbone(self) -> Path | None:

@@ -1,20 +1,31 @@
 """Settling what is scored against what, before any network is loaded."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-from firesentry_data.forecast.evaluation import parts
+from firesentry_data.forecast import context, masks
+from firesentry_data.forecast.evaluation import baselines, parts
 from firesentry_data.forecast.evaluation.cases import Layers, place
 from firesentry_data.forecast.evaluation.stored import StoredForecasts, find_forecasts
-from firesentry_data.forecast.windows import Window, evenly
+from firesentry_data.forecast.strides import choose_step_s
+from firesentry_data.forecast.windows import Window, Windows, evenly
 from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.evaluation import Tuning
 from firesentry_data.spec.evaluation_options import ScoredPart
 from firesentry_data.spec.model import Part, Split, Task
-from firesentry_data.spec.options import Meaning
+from firesentry_data.spec.options import Meaning, PathLike, Progress
 from firesentry_data.steps.forecasters import check_fit
-from firesentry_data.steps.input_masks import Labeller, default_layer, input_layer, user_layers
+from firesentry_data.steps.input_masks import Labeller, causal_name, default_layer, layer_choices, user_layers
+from firesentry_data.steps.portable import OnStore
 from firesentry_data.store import provenance
+from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Store, open_store
+
+Spot = tuple[str, int, int, int, int]
+"""A `Window`, with its region's name in place of the region."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +44,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Plan:
-    store: Store
+class Plan(OnStore):
     splits: dict[str, Split]
     stored: StoredForecasts | None
     part: ScoredPart | None
@@ -42,46 +52,61 @@ class Plan:
     layers: Layers
     meaning: Meaning
     candidates: int
-    windows: list[Window]
+    spots: list[Spot]
     too_short: list[str]
     """The chosen regions whose part holds no window."""
-    tuning_windows: list[Window]
+    tuning_spots: list[Spot]
     tuned_on: Part | None
+
+    @cached_property
+    def windows(self) -> list[Window]:
+        return [Window(self.store.region(name), *rest) for name, *rest in self.spots]
+
+    @cached_property
+    def tuning_windows(self) -> list[Window]:
+        return [Window(self.store.region(name), *rest) for name, *rest in self.tuning_spots]
+
+    def tune(self, progress: Progress) -> Tuning:
+        return baselines.tune(self.tuning_windows, self.layers, max(each.leads for each in self.windows), progress)
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the windows, and with any variable of their regions that is scored or observed."""
-        windows = [[*place(each), each.every, each.leads] for each in self.windows + self.tuning_windows]
-        regions = {each.region.name: each.region for each in self.windows + self.tuning_windows}
-        checksums = [
-            array.checksum
-            for region in regions.values()
-            for name, array in sorted(region.arrays.items())
-            if name in ("ir", "in_view", f"mask_{self.layers.given}", f"mask_{self.layers.truth}")
-            or name.startswith(("em_", "lv_"))
+        """Changes with the windows, and with anything in their regions that is scored or observed."""
+        windows, used, own = self.windows + self.tuning_windows, vars(self.layers), user_layers(self.store)
+        regions = {each.region.name: each.region for each in windows}.values()
+        data = [[context.identity(r, {*used.values()} & {*own}), r.attrs.get("pixel_size_m")] for r in regions]
+        # A layer that is made here grows with every forecast from a new frame, so only the masks in use count.
+        made = [
+            digest(each.region.layer(self.layers.given).take(_given_frames(each, self.layers)).tobytes())
+            for each in windows
+            if self.layers.given not in own and self.layers.given in each.region.layers
         ]
-        return provenance.fingerprint([windows, checksums, vars(self.layers), self.stored and self.stored.checksum])
+        stored = self.stored and self.stored.checksum
+        return provenance.fingerprint([self.spots, self.tuning_spots, self.step_s, data, made, used, stored])
 
 
-def make_plan(path: Path, card: Task | None, request: Request, labeller: Labeller) -> Plan:
-    """Computes a causal layer if the chosen one looks ahead. Raises InputError, ModelError or StoreError."""
+def make_plan(path: PathLike, card: Task | None, request: Request, labeller: Labeller) -> Plan:
+    """Makes causal masks for the chosen windows if they lack them. Raises InputError, ModelError or StoreError."""
     store = open_store(path)
     chosen, splits = store.select(request.regions), parts.splits_for(store, card)
     stored = _stored(store, card, request)
     layer = request.layer or _layer(store, card.layer if card else stored and stored.attrs.get("layer"))
     layers, part = Layers(layer, request.truth or layer), None if stored else request.part or "test"
+    own = user_layers(store)
+    # Masks that are made here can be had for any window, so they do not narrow the choice.
+    known = layers if layer in own else None if layers.truth == layer else Layers(layers.truth, layers.truth)
 
     if stored:
-        step_s, found = (
-            stored.step_s,
-            [replace(w, leads=min(w.leads, request.leads or w.leads)) for w in stored.windows],
-        )
+        step_s, in_order = stored.step_s, sorted(stored.windows, key=place)
+        found = Windows.of([replace(each, leads=min(each.leads, request.leads or each.leads)) for each in in_order])
     elif card and part:
-        step_s, observed = request.step_s or card.step_s, card.architecture.observed
-        leads = request.leads or card.architecture.leads
-        found = [
-            w for r in chosen for w in parts.scored_windows(r, splits[r.name], part, step_s, observed, leads, layers)
-        ]
+        step_s = choose_step_s(chosen, request.step_s) if request.step_s else card.step_s
+        observed, leads = card.architecture.observed, request.leads or card.architecture.leads
+        found = Windows(
+            series
+            for each in sorted(chosen, key=lambda region: region.name)
+            for series in parts.scored_windows(each, splits[each.name], part, step_s, observed, leads, known).series
+        )
         if not found:
             raise InputError(
                 f"No region's {'footage' if part == 'all' else f'{part} part'} has {observed + leads} frames "
@@ -91,21 +116,38 @@ def make_plan(path: Path, card: Task | None, request: Request, labeller: Labelle
     else:
         raise InputError("Name what to score: a model with --model, or a forecast store with --forecast.")
 
-    names = list(dict.fromkeys(each.region.name for each in found))
-    meaning = _meaning(store, names, layers, stored)
+    names = dict.fromkeys(each.region.name for each in found.series)
+    meaning = _meaning(store, list(names), layers, stored)
     if card:
-        for region in store.select(names):
+        for region in store.select(list(names)):
             check_fit(card, region, layer)
-    windows = evenly(sorted(found, key=place), request.max_windows or len(found))
-    tuning, tuned_on = parts.tuning_windows(store, splits, windows, step_s, layers)
+    windows = evenly(found, request.max_windows or len(found))
+    tuning, tuned_on = parts.tuning_windows(store, splits, windows, step_s, known)
 
-    used = {each.region.name: each.region for each in windows + tuning if layer in each.region.layers}
-    if (given := input_layer(list(used.values()), layer, labeller)) != layer:
-        store = open_store(path)
-        windows, tuning = ([replace(w, region=store.region(w.region.name)) for w in each] for each in (windows, tuning))
+    used = [each for each in windows + tuning if layer not in own or layer in each.region.layers]
+    if layer not in own or masks.looks_ahead(list({each.region.name: each.region for each in used}.values()), layer):
+        layers = replace(layers, given=causal_name(meaning))
+        _label(used, layers, meaning, labeller)
     too_short = [] if stored else [region.name for region in chosen if region.name not in names]
-    layers = replace(layers, given=given)
-    return Plan(store, splits, stored, part, step_s, layers, meaning, len(found), windows, too_short, tuning, tuned_on)
+    scoring = stored, part, step_s, layers, meaning, len(found), _spots(windows), too_short, _spots(tuning), tuned_on
+    return Plan(store.path.absolute(), splits, *scoring)
+
+
+def _spots(windows: Sequence[Window]) -> list[Spot]:
+    return [(each.region.name, each.now, each.every, each.observed, each.leads) for each in windows]
+
+
+def _given_frames(window: Window, layers: Layers) -> range:
+    """Those at which the given layer is read."""
+    return range(window.past.start, window.future.stop, window.every) if layers.given == layers.truth else window.past
+
+
+def _label(windows: Sequence[Window], layers: Layers, meaning: Meaning, labeller: Labeller) -> None:
+    wanted = defaultdict(list)
+    for window in windows:
+        wanted[window.region.name].append(_given_frames(window, layers))
+    for name, region in {each.region.name: each.region for each in windows}.items():
+        labeller.label(region, meaning, wanted[name])
 
 
 def _stored(store: Store, card: Task | None, request: Request) -> StoredForecasts | None:
@@ -120,16 +162,17 @@ def _stored(store: Store, card: Task | None, request: Request) -> StoredForecast
 
 
 def _layer(store: Store, named: object) -> str:
-    """The layer that a model or a forecast names, if the store has it and it was not made only to start a forecast."""
-    return str(named) if named in user_layers(store) else default_layer(store)
+    """The layer that a model or a forecast names, if the store has it. One that was made here yields to a user's."""
+    return str(named) if named in layer_choices(store) else default_layer(store)
 
 
 def _meaning(store: Store, regions: list[str], layers: Layers, stored: StoredForecasts | None) -> Meaning:
     """Raises InputError unless each layer is in one of the regions, and all masks mean the same."""
+    own = user_layers(store)
     meanings = {
         region.layer(layer).attrs["meaning"]: f"layer {layer!r} of region {region.name}"
         for layer in (layers.truth, layers.given)
-        for region in store.with_layer(layer, regions)
+        for region in store.with_layer(layer, regions if layer in own else None)
     }
     if stored and (meaning := stored.attrs.get("meaning")) in ("active", "affected"):
         meanings.setdefault(meaning, "the forecast")

@@ -3,13 +3,13 @@
 import numpy as np
 
 from firesentry_data.align import clock
+from firesentry_data.forecast.masks import labelled, looks_ahead
 from firesentry_data.forecast.windows import Window
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.model import ModelCard
 from firesentry_data.spec.options import SAM2_LAYER
-from firesentry_data.steps.input_masks import Labeller, looks_ahead
+from firesentry_data.steps.input_masks import Labeller, is_derived
 from firesentry_data.store.dataset import Region
-from firesentry_data.store.layers import usable_at
 
 
 def last_frame(at: int | str | None, region: Region) -> int:
@@ -35,9 +35,10 @@ def starting_layer(window: Window, card: ModelCard, asked: str | None, labeller:
         InputError: The region lacks the layer that was asked for.
     """
     region = window.region
-    usual = [name for name in (card.layer, SAM2_LAYER) if name in region.layers and not looks_ahead(region, name)]
+    # Where the model's layer is made here, its earlier frames may be lacking too, which `label` sees to.
+    own = [name for name in region.layers if not is_derived(region.layer(name))]
+    usual = [name for name in (card.layer, SAM2_LAYER) if name in own and not looks_ahead([region], name)]
     for name in [asked] if asked else usual:
-        layer = region.layer(name)
-        if layer.attrs["meaning"] == card.meaning and window.now in usable_at(layer, window.now):
+        if region.layer(name).attrs["meaning"] == card.meaning and labelled(region, name, window.now)[window.now]:
             return name
-    return labeller.label(region, card.meaning, window.past)
+    return labeller.label(region, card.meaning, [window.past])

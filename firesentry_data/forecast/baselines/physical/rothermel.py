@@ -1,4 +1,7 @@
-"""Rothermel's (1972) rate of spread in a bed of one size of dead fuel. His units are feet, pounds and minutes."""
+"""Rothermel's (1972) rate of spread in a bed of one size of dead fuel, as the US Forest Service's Behave computes it.
+
+His units are feet, pounds and minutes.
+"""
 
 import math
 from dataclasses import dataclass

@@ -20,7 +20,7 @@ _STABLE = 0.8
 
 @dataclass(frozen=True)
 class CombustionWave:
-    """The first four defaults are that paper's, for a grass fire."""
+    """The first four defaults are that paper's k, A / B, C B and Cs B / A."""
 
     diffusivity_m2_s: float = 0.2136
     rate_per_s: float = 0.3365
