@@ -8,7 +8,9 @@ disk cannot hold a commit up halfway.
 
 import json
 import shutil
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -89,15 +91,25 @@ def _finish(root: Path) -> None:
         return
     if (pending / _REPLACES).exists():
         if (meanwhile := pending / _MEANWHILE / metadata.CONSOLIDATED).exists():
-            meanwhile.replace(root / metadata.CONSOLIDATED)
+            _show(meanwhile, root)
         for index, node in enumerate(json.loads((pending / _REPLACES).read_bytes())):
             if (root / node).exists():
                 (root / node).rename(pending / f"old{index}")
         (pending / _REPLACES).unlink()
     if (after := pending / _AFTER / metadata.CONSOLIDATED).exists():
         _merge(pending / STAGED, root)
-        after.replace(root / metadata.CONSOLIDATED)
+        _show(after, root)
     shutil.rmtree(pending)
+
+
+def _show(consolidated: Path, root: Path) -> None:
+    """Windows refuses to replace a file for as long as a reader has it open."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            consolidated.replace(root / metadata.CONSOLIDATED)
+            return
+        time.sleep(0.05)
+    consolidated.replace(root / metadata.CONSOLIDATED)
 
 
 def _merge(source: Path, target: Path) -> None:

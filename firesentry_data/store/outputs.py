@@ -1,7 +1,8 @@
 """Results that lie beside the store (models, forecasts, reports) appear whole or not at all.
 
 A result `NAME` is built in `.NAME.partial`, under the lock `.NAME.lock`. If it takes several moves to put in place, it
-first becomes `.NAME.ready`. Whoever claims it next deletes the one and completes the other.
+first becomes `.NAME.ready`. Whoever claims it next deletes the one and completes the other. Files must be closed
+before the block that writes them ends, since Windows cannot move an open one.
 """
 
 import ctypes
