@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from firesentry_data.steps.benchmark import benchmark
     from firesentry_data.steps.demo import demo
     from firesentry_data.steps.evaluate import evaluate_firediff
-    from firesentry_data.steps.experiments import compare_benchmarks, simulate_campaign
+    from firesentry_data.steps.experiments import compare_benchmarks
     from firesentry_data.steps.export import export
     from firesentry_data.steps.info import info, verify
     from firesentry_data.steps.ingest import ingest
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from firesentry_data.steps.predict import predict_firediff
     from firesentry_data.steps.qa_report import qa_report
     from firesentry_data.steps.review import review_pull, review_push, review_status
+    from firesentry_data.steps.simulate import simulate_campaign, simulate_card
     from firesentry_data.steps.train import train_firediff
     from firesentry_data.viewer.launch import view
 
@@ -56,7 +57,8 @@ _MODULES = {
     "review_push": "steps.review",
     "review_status": "steps.review",
     "run_recipe": "recipes.run",
-    "simulate_campaign": "steps.experiments",
+    "simulate_campaign": "steps.simulate",
+    "simulate_card": "steps.simulate",
     "train_firediff": "steps.train",
     "verify": "steps.info",
     "view": "viewer.launch",
@@ -93,6 +95,7 @@ __all__ = [
     "review_status",
     "run_recipe",
     "simulate_campaign",
+    "simulate_card",
     "train_firediff",
     "verify",
     "view",

@@ -1,5 +1,6 @@
 """The command line: parse, call one step, print."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -20,7 +21,7 @@ from firesentry_data.cli import (
     view,
 )
 from firesentry_data.spec import __version__
-from firesentry_data.spec.errors import FireSentryError
+from firesentry_data.spec.errors import FireSentryError, explained
 
 # Plain help, because loading rich to draw boxes would double the time that `--help` takes.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -60,9 +61,9 @@ app.add_typer(firediff.app, name="firediff")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # On Windows a pipe has the local code page.
     try:
         app(prog_name="firesentry-data")
-    except FireSentryError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    except (FireSentryError, OSError) as error:
+        sys.exit(f"Error: {explained(error)}")

@@ -8,6 +8,7 @@ from typer import Exit, Option, echo
 import firesentry_data as api
 from firesentry_data.cli.evaluate import I3d, Leads, LpipsLeads, LpipsWindows, Vgg
 from firesentry_data.cli.firediff import ForecastLayer, HoldOut, Members, Method, Preset, Step, Steps, Without
+from firesentry_data.cli.pipeline import Scheduler
 from firesentry_data.cli.printing import show
 from firesentry_data.cli.progress import reporting
 from firesentry_data.cli.shared import Device, Json, Overwrite, Regions, Sam2, Seed, Store
@@ -42,6 +43,7 @@ def benchmark(
     vgg: Vgg = None,
     i3d: I3d = None,
     jobs: Annotated[int, Option(metavar="N", help="Run so many models at once, sharing out the threads.")] = 1,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     method: Method = "sam2",
     sam2: Sam2 = options.SAM2_MODEL,
@@ -79,6 +81,7 @@ def benchmark(
             vgg=vgg,
             i3d=i3d,
             jobs=jobs,
+            scheduler=scheduler,
             seed=seed,
             method=method,
             sam2=sam2,

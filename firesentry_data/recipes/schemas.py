@@ -3,15 +3,19 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from firesentry_data.recipes.run import Recipe
+from pydantic import ConfigDict, create_model
+
+from firesentry_data.recipes.kinds import KINDS, step_model
+from firesentry_data.recipes.reading import RecipeFile
 from firesentry_data.spec import store
 from firesentry_data.spec.benchmark import Benchmark, Experiment
 from firesentry_data.spec.evaluation import Evaluation
 from firesentry_data.spec.model import ModelCard
 from firesentry_data.spec.prompts import Prompts
 from firesentry_data.spec.qa import QaReport
+from firesentry_data.spec.runs import RunReport
 from firesentry_data.spec.sensors import SensorMapping
 
 Schema = dict[str, Any]
@@ -46,6 +50,14 @@ def _store_schema(kind: str, group: str, contract: dict[str, store.Variable]) ->
     }
 
 
+def _recipe_schema() -> Schema:
+    kinds: dict[str, Any] = {name: (step_model(kind) | None, None) for name, kind in KINDS.items()}
+    one_key = ConfigDict(extra="forbid", json_schema_extra={"minProperties": 1, "maxProperties": 1})
+    step: Any = create_model("Step", __config__=one_key, **kinds)
+    steps: Any = list[step | Literal[*KINDS]], RecipeFile.model_fields["steps"]
+    return create_model("Recipe", __base__=RecipeFile, __doc__=RecipeFile.__doc__, steps=steps).model_json_schema()
+
+
 def schemas() -> dict[str, str]:
     """Each file's name and text."""
     made = {
@@ -53,7 +65,8 @@ def schemas() -> dict[str, str]:
         "forecast": _store_schema("forecast", "", store.FORECAST_VARIABLES),
         "prompts": Prompts.model_json_schema(),
         "sensor-mapping": SensorMapping.model_json_schema(),
-        "recipe": Recipe.model_json_schema(),
+        "recipe": _recipe_schema(),
+        "run": RunReport.model_json_schema(mode="serialization"),
         "qa-report": QaReport.model_json_schema(),
         "evaluation": Evaluation.model_json_schema(),
         "model": ModelCard.model_json_schema(),
@@ -66,4 +79,4 @@ def schemas() -> dict[str, str]:
 
 if __name__ == "__main__":
     for file, content in schemas().items():
-        Path(sys.argv[1], file).write_text(content)
+        Path(sys.argv[1], file).write_text(content, "utf-8", newline="\n")

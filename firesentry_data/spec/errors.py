@@ -1,10 +1,17 @@
 """Errors that a user can act on. Each message names the cause and, where there is one, the fix."""
 
+import copyreg
+import errno
 from pathlib import Path
+from typing import Any
 
 
 class FireSentryError(Exception):
     """The root of every error that this package raises on purpose."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Crosses between processes whole, whatever a subclass's `__init__` takes."""
+        return copyreg.__newobj__, (type(self), *self.args), self.__dict__  # type: ignore[attr-defined]
 
 
 class InputError(FireSentryError):
@@ -14,11 +21,13 @@ class InputError(FireSentryError):
 class OutputExistsError(FireSentryError):
     """The output holds other work, and overwriting was not asked for."""
 
-    def __init__(self, output: str | Path) -> None:
-        super().__init__(
-            f"{output} already exists, made from other inputs or settings. "
-            "Choose another name, or pass --overwrite to replace it."
-        )
+    def __init__(
+        self,
+        output: str | Path,
+        cause: str = "already exists, made from other inputs or settings",
+        fix: str = "Choose another name, or pass --overwrite to replace it.",
+    ) -> None:
+        super().__init__(f"{output} {cause}. {fix}")
 
 
 class StoreError(FireSentryError):
@@ -27,3 +36,12 @@ class StoreError(FireSentryError):
 
 class ModelError(FireSentryError):
     """A model cannot be found or loaded, or does not fit the data."""
+
+
+def explained(error: BaseException) -> str:
+    """An error's message for a user. The system's own are put as a sentence."""
+    if isinstance(error, OSError) and error.strerror:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        return f"{cause} Free some space and run this again. What was finished is kept." if is_full else cause
+    return str(error) or type(error).__name__

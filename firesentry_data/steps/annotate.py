@@ -1,6 +1,6 @@
 """`firesentry-data annotate`"""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ import numpy as np
 from firesentry_data.segment.memo import open_memo
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import SAM2_LAYER, SAM2_MODEL, Method, PathLike, Progress, Quality, no_progress
-from firesentry_data.spec.prompts import Prompts, read_prompts
+from firesentry_data.spec.prompts import Prompt, Prompts, read_prompts
 from firesentry_data.spec.store import CONFIDENCE_PREFIX, FIRE
 from firesentry_data.spec.summaries import Annotated
 from firesentry_data.steps.annotating.prompts import saved_prompts
@@ -18,8 +18,9 @@ from firesentry_data.steps.annotating.tasks import Settings, Task, plan
 from firesentry_data.steps.annotating.writing import write_masks
 from firesentry_data.steps.arguments import checked, frame_span
 from firesentry_data.steps.models import load_sam2
+from firesentry_data.steps.setbacks import Setbacks
 from firesentry_data.store import layers
-from firesentry_data.store.dataset import open_store
+from firesentry_data.store.dataset import as_names, open_store
 
 if TYPE_CHECKING:
     from firesentry_data.segment.network import Network
@@ -49,7 +50,8 @@ def annotate(
     """Label the fire. Without prompts, fires are found from heat and its change over time.
 
     Each region is committed whole. After an interruption, the same call carries on near where it stopped, and after a
-    change of prompts SAM2 runs again only where the change has an effect.
+    change of prompts SAM2 runs again only where the change has an effect. When a region fails, the others are labelled
+    before its error is raised.
 
     Args:
         prompts: Points, boxes or masks, followed forward and backward in time. No other fire is looked for.
@@ -72,20 +74,37 @@ def annotate(
         raise InputError("--method threshold takes no prompts. Leave out the one or the other.")
     if prompt_layer == layer:
         raise InputError(f"Layer {layer!r} cannot be both the prompts and the result. Choose another --layer.")
-    listed = (
-        [] if prompts is None else (prompts if isinstance(prompts, Prompts) else read_prompts(Path(prompts))).prompts
-    )
+    listed = _listed(prompts)
     settings = Settings(method, quality, accumulate, causal, auto or not guided, prompt_layer, str(sam2))
-    prompted = opened.select([prompt.region for prompt in listed]) if listed and not regions else []
-    prompted += opened.with_layer(prompt_layer, regions) if prompt_layer else []
-    chosen = opened.select(regions or (None if settings.auto else [region.name for region in prompted]))
-    tasks = [plan(region, frame_span(frames, region), listed, settings, layer, overwrite) for region in chosen]
+    if prompt_layer:
+        opened.with_layer(prompt_layer, regions)
+    stored = {name: region.layers for name, region in opened.regions.items()}
+    chosen = opened.select(regions or usual_regions(stored, prompts, prompt_layer, auto))
+    tasks, setbacks = [], Setbacks()
+    for region in chosen:
+        with setbacks.region(region.name):
+            tasks.append(plan(region, frame_span(frames, region), listed, settings, layer, overwrite))
 
     pending = {task.region.name: task for task in tasks if not task.update.is_done(task.region)}
     network = load_sam2(settings.sam2, device) if pending and method == "sam2" else None
-    for task in pending.values():
-        _carry_out(task, network, progress)
+    for name, task in pending.items():
+        with setbacks.region(name):
+            _carry_out(task, network, progress)
+    setbacks.settle(len(chosen))
     return [_summary(task, already_done=task.region.name not in pending) for task in tasks]
+
+
+def usual_regions(
+    layers: Mapping[str, Collection[str]], prompts: PathLike | Prompts | None, prompt_layer: str | None, auto: bool
+) -> list[str]:
+    """What `annotate` labels when no region is named, given each region's layers. A prompt may name an absent one."""
+    unguided = auto or (prompts is None and prompt_layer is None)
+    own = [name for name in layers if unguided or prompt_layer in layers[name]]
+    return as_names([*own, *(prompt.region for prompt in _listed(prompts))])
+
+
+def _listed(prompts: PathLike | Prompts | None) -> list[Prompt]:
+    return [] if prompts is None else (prompts if isinstance(prompts, Prompts) else read_prompts(Path(prompts))).prompts
 
 
 def _carry_out(task: Task, network: "Network | None", progress: Progress) -> None:

@@ -21,7 +21,7 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
-_CONFIG = ConfigDict(extra="forbid", arbitrary_types_allowed=True, protected_namespaces=())
+ARGUMENTS_CONFIG = ConfigDict(extra="forbid", arbitrary_types_allowed=True, protected_namespaces=())
 
 
 @functools.cache
@@ -33,7 +33,7 @@ def arguments_model(step: Callable[..., Any]) -> type[BaseModel]:
         for name, parameter in inspect.signature(step).parameters.items()
         if name != "progress"
     }
-    return create_model(step.__name__, __config__=_CONFIG, **fields)
+    return create_model(step.__name__, __config__=ARGUMENTS_CONFIG, **fields)
 
 
 def checked(step: Callable[P, R]) -> Callable[P, R]:

@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from firesentry_data.forecast.evaluation.baselines import tune
 from firesentry_data.spec import benchmark_options as defaults
 from firesentry_data.spec.benchmark import Benchmark, Terms
 from firesentry_data.spec.errors import InputError, OutputExistsError
@@ -23,6 +23,7 @@ from firesentry_data.steps.input_masks import Labeller
 from firesentry_data.steps.models import pick_device
 from firesentry_data.steps.training.material import choose_material
 from firesentry_data.steps.training.request import Request, usual_preset
+from firesentry_data.steps.workers.pool import Workers
 from firesentry_data.store import outputs
 from firesentry_data.store.commit import is_vacant
 from firesentry_data.store.dataset import as_names, open_store
@@ -55,6 +56,7 @@ def benchmark(
     vgg: PathLike | None = None,
     i3d: PathLike | None = None,
     jobs: Count = 1,
+    scheduler: str | None = None,
     seed: Seed = 0,
     method: Method = "sam2",
     sam2: PathLike = SAM2_MODEL,
@@ -74,8 +76,8 @@ def benchmark(
         minutes, steps: Each model's budget; 5 minutes unless `steps` is given.
         test_step: The seconds between the frames that are scored, if not `step`.
         quality: How hard SAM2 works, for the starred models and its control.
-        jobs: How many models to train and score at once, each in a process with its share of the threads. A script
-            that asks for more than one must guard its call with `if __name__ == "__main__"`.
+        jobs: How many models to train and score at once, each in a process with its share of the threads.
+        scheduler: The address of a Dask scheduler, whose workers take the models in place of local processes.
         overwrite: Replace the models and scores that were made with other settings.
 
     Raises:
@@ -83,36 +85,38 @@ def benchmark(
     """
     if Path(out).is_file():
         raise InputError(f"--out {out} is a file. Name a folder for the models and the report.")
+    outputs.require_writable(Path(out))
     material = choose_material(open_store(store), layer, regions, hold_out, step)
     entries, perception = choose(as_names(models)), Perception(vgg, i3d, lpips_windows, lpips_leads)
     labeller, task = Labeller(method, sam2, device, progress), material.task(Architecture())
     scored = (part == "test" and material.held_out) or [region.name for region in material.regions]
-    if material.unlabelled:
-        material.with_inputs(labeller)
+    minutes = minutes or (None if steps else defaults.MINUTES)
+    request = Request(preset or usual_preset(device), without, minutes, steps, seed, device, overwrite)
+    material = material.with_inputs(labeller, request.most_labelled)
     wanted = planning.Request([], scored, part, None, test_step, leads, max_windows, material.layer, None)
-    plan = planning.make_plan(Path(store), task, wanted, labeller)
+    plan = planning.make_plan(store, task, wanted, labeller)
     log.info(
         "Each model is scored on the same %d of the %s part's %d windows", len(plan.windows), part, plan.candidates
     )
 
-    chosen_device, minutes = pick_device(device), minutes or (None if steps else defaults.MINUTES)
-    request = Request(preset or usual_preset(chosen_device), without, minutes, steps, seed, chosen_device, overwrite)
-    material = material.with_inputs(labeller)[0]
-    contest = Contest(Path(out), material, request, Labeller(method, sam2, device), plan, perception, members, quality)
-    tuning, pending = _resumed(contest, entries, progress)
-    failures = {}
-    if pending:
-        from firesentry_data.segment.weights import locate
-        from firesentry_data.steps.benchmarking.jobs import run_all
+    contest = Contest(Path(out), replace(material), request, labeller, plan, perception, members, quality)
+    with outputs.claim(Path(out, "benchmark")):
+        tuning, pending = _resumed(contest, entries, progress)
+        failures = {}
+        if pending:
+            from firesentry_data.segment.weights import locate
+            from firesentry_data.steps.benchmarking.jobs import run_all
 
-        if any(entry.runs_sam2 for entry in pending):
-            locate(str(sam2))
-        if vgg or i3d:
-            perception.load(device)  # so that a wrong file is refused before the training, and not after it
-        failures = run_all(contest, pending, tuning, jobs, progress)
-    if reasons := [failures[entry.label] for entry in CONTROLS if entry.label in failures]:
-        raise InputError(reasons[0])
-    return write_report(contest, task, tuning, failures)
+            if any(entry.runs_sam2 for entry in pending):
+                locate(str(sam2))
+            if not scheduler:
+                pick_device(device)
+            if vgg or i3d:
+                perception.load("cpu")  # so that a wrong file is refused before the training, and not after it
+            failures = run_all(contest, pending, tuning, Workers(Path(out).resolve(), jobs, scheduler), progress)
+        if reasons := [failures[entry.label] for entry in CONTROLS if entry.label in failures]:
+            raise InputError(reasons[0])
+        return write_report(contest, task, tuning, failures)
 
 
 def _resumed(contest: Contest, entries: Sequence[Entry], progress: Progress) -> tuple[Tuning, list[Entry]]:
@@ -131,7 +135,7 @@ def _resumed(contest: Contest, entries: Sequence[Entry], progress: Progress) -> 
     if not contest.request.overwrite and (taken := next(filter(Path.exists, stale), None)):
         raise OutputExistsError(taken)
     if not terms:
-        tuning = tune(plan.tuning_windows, plan.layers, plan.windows[0].leads, progress)
+        tuning = plan.tune(progress)
         terms = Terms(tuning=tuning, provenance=contest.job)
         with outputs.new_folder(contest.scores) as staged:
             (staged / TERMS).write_text(terms.model_dump_json(indent=2), encoding="utf-8")

@@ -2,10 +2,8 @@
 
 import logging
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
-from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.segment.weights import locate
 from firesentry_data.spec.export import SpreadExport
 from firesentry_data.spec.model import Forecasted, ModelCard
@@ -18,18 +16,12 @@ from firesentry_data.steps.ingest import ingest
 from firesentry_data.steps.masks import import_masks
 from firesentry_data.steps.predict import predict_firediff
 from firesentry_data.steps.qa_report import PAGE_FILE, qa_report
+from firesentry_data.steps.simulate import simulate_card
 from firesentry_data.steps.train import train_firediff
-from firesentry_data.store.outputs import new_folder
-from firesentry_data.synthetic import files
-from firesentry_data.synthetic.burn import simulate
-from firesentry_data.synthetic.camera import Camera
-from firesentry_data.synthetic.card import write_take
 
 log = logging.getLogger(__name__)
 
 _REGION, _TRUTH = "simulated", "truth"
-_START = datetime.fromisoformat("2025-03-01T14:00:00+08:00")
-_DURATION_S, _CAMERA_FPS = 240, 2
 _FORECAST_AT = 229
 _TRAINING_MINUTES = 0.6
 
@@ -63,9 +55,7 @@ def demo(
     locate(str(sam2))
     log.info("This burn is simulated. The steps that run on it are the real ones.")
     log.info("1/7 Simulating the burn, the camera and the weather logger")
-    if not field.exists():
-        with new_folder(field) as staged:
-            _simulate(staged, progress)
+    simulate_card(field, progress=progress)
     log.info("2/7 Ingesting the card, the log and the maps, and the true masks to score against")
     log_file, maps = field / "weather.csv", sorted(field.glob("*.tif"))
     ingested = ingest(
@@ -91,18 +81,3 @@ def demo(
     log.info("7/7 Mapping how the labelled fire spread")
     spread = export(store, root / "spread", region=_REGION, layer=SAM2_LAYER, progress=progress)
     return DemoResult(store, ingested.contact_sheets[0], report, root / "qa" / PAGE_FILE, card, forecast, spread)
-
-
-def _simulate(folder: Path, progress: Progress) -> None:
-    camera = Camera(simulate(duration_s=_DURATION_S))
-    spans_s = [(0, _DURATION_S // 2), (_DURATION_S // 2, _DURATION_S)]
-
-    def film(number: int) -> Path:
-        return write_take(folder / "card", number + 1, camera, spans_s[number], _CAMERA_FPS, _START, wide=(480, 854))
-
-    progress("Filming", 0, len(spans_s))
-    for done, _ in enumerate(threaded_map(film, range(len(spans_s))), 1):
-        progress("Filming", done, len(spans_s))
-    files.write_maps(folder, camera.burn)
-    files.write_true_masks(folder / "true-masks", camera, range(_DURATION_S))
-    files.write_weather_log(folder / "weather.csv", camera.burn, _START, _DURATION_S)

@@ -1,12 +1,10 @@
-"""The steps that the experiments' recipes need besides `benchmark`: a simulated campaign, and runs side by side."""
+"""Putting runs of `benchmark` side by side."""
 
 import json
-import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from firesentry_data.spec.benchmark import Benchmark, Experiment, Standing
@@ -14,45 +12,10 @@ from firesentry_data.spec.documents import read_document
 from firesentry_data.spec.errors import OutputExistsError
 from firesentry_data.spec.evaluation import BASELINES
 from firesentry_data.spec.options import PathLike, Progress, no_progress
-from firesentry_data.steps.arguments import Seed, checked
+from firesentry_data.steps.arguments import checked
 from firesentry_data.steps.benchmarking.contest import kept
 from firesentry_data.steps.benchmarking.report import report_files, write_all
-from firesentry_data.store import outputs, provenance
-from firesentry_data.store.dataset import existing_regions
-from firesentry_data.synthetic import trials
-
-log = logging.getLogger(__name__)
-
-
-@checked
-def simulate_campaign(
-    store: PathLike,
-    *,
-    burns: Annotated[int, Field(ge=1, le=10_000)] = 100,
-    seed: Seed = 0,
-    overwrite: bool = False,
-    progress: Progress = no_progress,
-) -> Path:
-    """Write a store of small simulated burns, each with a wind that turns and a strip without fuel.
-
-    Its regions are named "0", "1" and so on, and its layer `truth` is the affected ground.
-
-    Raises:
-        InputError, OutputExistsError, StoreError
-    """
-    path, settings = Path(store), {"burns": burns, "seed": seed}
-    records = [each for region in existing_regions(path).values() for each in provenance.records(region["ir"].attrs)]
-    if any(each["step"] != trials.STEP for each in records):
-        raise outputs.foreign(path, "a simulated campaign")
-    if records and not overwrite:
-        if records[0]["settings"] != settings:
-            raise OutputExistsError(path)
-        log.info("%s is already simulated", path)
-        return path
-    rng = np.random.default_rng(seed)
-    trials.write_trials(path, [trials.Trial.random(rng) for _ in range(burns)], **settings)
-    progress("Simulating", 1, 1)
-    return path
+from firesentry_data.store import provenance
 
 
 @checked

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,7 +12,7 @@ from pydantic import Field
 
 from firesentry_data.align import clock
 from firesentry_data.align.sensors.logs import Station, read_log, read_mapping
-from firesentry_data.footage import card
+from firesentry_data.footage import card, release
 from firesentry_data.footage.flight import Flight, Footage, Reading
 from firesentry_data.spec import options
 from firesentry_data.spec.errors import InputError
@@ -26,8 +26,9 @@ from firesentry_data.steps.ingesting import checks, sheets
 from firesentry_data.steps.ingesting.context import Context, Nadir, add_context
 from firesentry_data.steps.ingesting.flights import Settings, ingest_flight
 from firesentry_data.steps.ingesting.planning import Plan, flights_in
+from firesentry_data.steps.setbacks import Setbacks
 from firesentry_data.store import provenance
-from firesentry_data.store.dataset import Region, as_names, existing_regions
+from firesentry_data.store.dataset import Region, as_names, existing_regions, listing
 from firesentry_data.store.outputs import beside
 from firesentry_data.store.transaction import transaction
 
@@ -68,12 +69,13 @@ def ingest(
     infrared: str | None = None,
     visible: str | None = None,
     tiff_unit: TiffUnit | None = None,
-    overwrite: bool = False,
+    overwrite: bool | Mapping[str, Literal["context", "all"]] = False,
     progress: Progress = no_progress,
 ) -> Ingested:
     """Put footage, and the logs and maps that go with it, on one clock and one grid. Each flight is committed whole.
 
-    Called again, it adds what is new: a later flight, or a clock, place, log or map for the flights that it has.
+    Called again, it adds what is new: a later flight, or a clock, place, log or map for the flights that it has. When a
+    region of the release cannot be read, the others are ingested before its error is raised.
 
     Args:
         source: A video, a camera's folder, a folder of stills, the public release, or one `Region X` of it.
@@ -93,6 +95,7 @@ def ingest(
         reference_frame: Stabilise to this frame, in one region, instead of finding the hovers.
         infrared, visible: Patterns such as "*_IR.mp4", for a camera that does not name its files as DJI does.
         overwrite: Replace what differs. New frames replace a whole region, and with it its mask layers.
+            A mapping allows it by region: "context" for the clock, place, logs and maps, "all" also for the frames.
 
     Raises:
         InputError, OutputExistsError, StoreError
@@ -101,10 +104,14 @@ def ingest(
     stored = existing_regions(root)
     reading = Reading(fps, frame_interval, exact, zone, infrared, visible, tiff_unit)
     ingested = {key for region in stored.values() for record in flights_in(region) for key in record["files"]}
-    found = card.find(Path(source), names, reading, ingested)
-    if len(found) > 1 and (start or gcps or center):
+    parts = release_regions(Path(source), names)
+    if len(parts) > 1 and (start or gcps or center):
         raise InputError("--start, --gcps and --center each describe one region. Choose it with --region.")
-    if start:
+    found, setbacks = [], Setbacks()
+    for part in parts or [""]:
+        with setbacks.region(part):
+            found += card.find(Path(source), [part], reading, ingested)
+    if start and found:
         _set_clock(found[0].flights, clock.parse_time(start, zone, "--start"))
 
     mapping = read_mapping(Path(sensor_mapping) if sensor_mapping else None)
@@ -118,21 +125,36 @@ def ingest(
     settings = Settings(size, clip_minutes, stabilize, reference_frame, palette)
     job = provenance.record("ingest", asdict(settings) | {k: v for k, v in asdict(reading).items() if k != "zone"})
     roams = stabilize and reference_frame is None
+    allowed = {} if isinstance(overwrite, bool) else overwrite
+    replaceable = [name for name, what in allowed.items() if what == "all"]
     plans = [
-        Plan(root, each, [each.region] if each.region else names, job, roams, overwrite).narrowed(stored)
+        Plan(root, each, [each.region] if each.region else names, job, roams, overwrite is True, replaceable).narrowed(
+            stored
+        )
         for each in found
     ]
-    contexts = [replace(context, stations=[*_own_logs(each), *stations]) for each in found]
-    for plan, each in zip(plans, contexts, strict=True):
+    ready = []
+    for plan in plans:
         plan.check(stored)
-        checks.check_context(plan, each, stations, stored)
+        with setbacks.region(plan.footage.region or ""):
+            own = replace(context, stations=[*_own_logs(plan.footage), *stations])
+            checks.check_context(plan, own, stations, stored)
+            ready.append((plan, own))
 
-    made = [
-        path
-        for plan, each in zip(plans, contexts, strict=True)
-        for path in _carry_out(plan, each, settings, clips, progress)
-    ]
-    return Ingested(**dict(info(root)), contact_sheets=made)
+    made: dict[str, Path] = {}
+    for plan, own in ready:
+        with setbacks.region(plan.footage.region or ""):
+            made |= _carry_out(plan, own, settings, clips, allowed, progress)
+    setbacks.settle(len(parts) or 1)
+    return Ingested(**dict(info(root)), ingested=list(made), contact_sheets=list(made.values()))
+
+
+def release_regions(source: Path, names: Sequence[str]) -> dict[str, Path]:
+    """The folders of the named regions of the release, or of all; none for another source. Raises InputError."""
+    folders = release.find_regions(source) if source.is_dir() else {}
+    if folders and (unknown := [name for name in names if name not in folders]):
+        raise InputError(f"{source} has no region {unknown[0]!r}. {listing('regions', list(folders))}")
+    return {name: folders[name] for name in names or folders if folders}
 
 
 def _listed(paths: Paths) -> Sequence[PathLike]:
@@ -168,8 +190,10 @@ def _own_logs(footage: Footage) -> list[Station]:
     return [station for path in footage.logs for station in read_log(path, SensorMapping(), footage.logs_zone)]
 
 
-def _carry_out(plan: Plan, context: Context, settings: Settings, clips: bool, progress: Progress) -> list[Path]:
-    """Returns the contact sheets of the footage's regions."""
+def _carry_out(
+    plan: Plan, context: Context, settings: Settings, clips: bool, new_context_in: Collection[str], progress: Progress
+) -> dict[str, Path]:
+    """Returns the contact sheet of each of the footage's regions."""
     with transaction(plan.root, f"region {plan.names[0] if plan.names else 'A'}") as staged:
         # Another process may have done some of the work while this one waited for the lock.
         before = existing_regions(plan.root)
@@ -182,10 +206,10 @@ def _carry_out(plan: Plan, context: Context, settings: Settings, clips: bool, pr
             else:
                 log.info("%s is already ingested", plan.footage.region or flight.sources[0].name)
 
-        made = []
+        made = {}
         for index, (region, origin) in enumerate(plan.regions(existing_regions(plan.root))):
             own = replace(context, origin=origin, place=None if index else context.place)
-            changed = add_context(staged, region, own, plan.overwrite)
+            changed = add_context(staged, region, own, plan.overwrite or region.name in new_context_in)
             old = before.get(region.name)
             if (
                 changed
@@ -194,7 +218,7 @@ def _carry_out(plan: Plan, context: Context, settings: Settings, clips: bool, pr
                 or not sheets.sheet_path(region).exists()
             ):
                 sheets.write_sheet(existing_regions(plan.root)[region.name])
-            made.append(sheets.sheet_path(region))
+            made[region.name] = sheets.sheet_path(region)
         return made
 
 

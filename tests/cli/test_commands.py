@@ -85,6 +85,10 @@ def test_the_demo_and_then_the_example(tmp_path):
     assert run("demo", cwd=tmp_path).stdout == result.stdout
     assert snapshot(demo) == before
 
+    recipe = run("run", Path(__file__).parents[2] / "pipelines/demo.yaml", "--out", demo, "--json")
+    assert {job["status"] for job in json.loads(recipe.stdout)["jobs"]} == {"up to date"}
+    assert before.items() < snapshot(demo).items()
+
     example = Path(__file__).parents[2] / "examples/label_and_measure.py"
     printed = subprocess.run([sys.executable, example], capture_output=True, text=True, cwd=tmp_path, check=True).stdout
     assert float(printed.splitlines()[0].split()[-1]) > 0.8

@@ -9,8 +9,21 @@ from firesentry_data.reports.tables import (
     layers,
     qa,
     review,
+    runs,
     store,
 )
 from firesentry_data.reports.tables.text import describe
 
-__all__ = ["benchmark", "describe", "evaluation", "experiment", "export", "firediff", "layers", "qa", "review", "store"]
+__all__ = [
+    "benchmark",
+    "describe",
+    "evaluation",
+    "experiment",
+    "export",
+    "firediff",
+    "layers",
+    "qa",
+    "review",
+    "runs",
+    "store",
+]

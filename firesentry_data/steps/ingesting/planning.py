@@ -1,12 +1,13 @@
 """Deciding what a source adds to a store: which flights are done, which regions they join, and what they replace."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from firesentry_data.align import clock
 from firesentry_data.footage.flight import Flight, Footage
-from firesentry_data.spec.errors import InputError, OutputExistsError
+from firesentry_data.spec.errors import OutputExistsError
 from firesentry_data.spec.store import REGION_VARIABLES, check_name
 from firesentry_data.steps.ingesting.flights import Destination
 from firesentry_data.steps.ingesting.regions import origin_of
@@ -41,6 +42,9 @@ class Plan:
     job: provenance.Record
     roams: bool
     overwrite: bool
+    """Whether any region's frames may be replaced."""
+    replaceable: Collection[str] = ()
+    """Regions that may be replaced even so, by a new reading of the files that they came from."""
 
     def _family(self, stored: dict[str, Region]) -> list[Region]:
         """The regions that this footage may be in: the named ones and their numbered siblings, or else any."""
@@ -67,19 +71,23 @@ class Plan:
         return replace(self, footage=replace(self.footage, flights=own))
 
     def check(self, stored: dict[str, Region]) -> list[str]:
-        """The regions that must be replaced. Raises OutputExistsError or InputError when that was not asked for."""
+        """The regions that must be replaced. Raises OutputExistsError when that was not asked for."""
         for name in self.names:
             check_name(name, "region", list(stored))
         family = [region for region in self._family(stored) if self._holds(region) or region.name in self.names]
         pending = [flight for flight in self.footage.flights if not self._is_done(flight, family)]
         for region in family:
             if error := self._conflict(region, pending):
-                if not self.overwrite:
+                if not self.overwrite and not all(map(self._can_remake, family)):
                     raise error
                 return [each.name for each in family]
         return [each.name for each in family] if self.overwrite and any(map(_is_damaged, family)) else []
 
-    def _conflict(self, region: Region, pending: list[Flight]) -> Exception | None:
+    def _can_remake(self, region: Region) -> bool:
+        names = {path.name for flight in self.footage.flights for path in flight.sources}
+        return region.name in self.replaceable and names.issuperset(region.attrs["sources"])
+
+    def _conflict(self, region: Region, pending: list[Flight]) -> OutputExistsError | None:
         """Why the region cannot be kept and added to, if it cannot."""
         exists = OutputExistsError(f"Region {region.name} of {self.root}")
         if not provenance.made_by(region.attrs, self.job) or any(_records(region, flight) for flight in pending):
@@ -87,9 +95,10 @@ class Plan:
         if pending and not self._holds(region) and (self.overwrite or _wait_s(region, pending[0]) is None):
             return exists
         if pending and (_wait_s(region, pending[0]) or 0) < -_CLOCK_SLACK_S:
-            return InputError(
-                f"{pending[0].sources[0]} starts before region {region.name} ends: only later flights can be added.\n"
-                "Choose another --region, or ingest all the flights together with --overwrite."
+            return OutputExistsError(
+                pending[0].sources[0],
+                f"starts before region {region.name} ends: only later flights can be added",
+                "Choose another --region, or ingest all the flights together with --overwrite.",
             )
         return None
 
