@@ -5,6 +5,7 @@ belong together. Heat is exact to the pixel and never forgets, but is patchy and
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,11 @@ _CLICK_REACH = 16.0
 
 def _without_glow(evidence: np.ndarray) -> np.ndarray:
     return evidence * (evidence >= _EDGE * neighbourhood_peak(evidence, 2))
+
+
+@lru_cache(maxsize=1)  # in a long recording, most frames add no ground
+def _closed(accepted: bytes, shape: tuple[int, ...], gap: float) -> np.ndarray:
+    return plugged(bridged(np.frombuffer(accepted, bool).reshape(shape), gap), _HOLE)
 
 
 @dataclass
@@ -44,8 +50,9 @@ class BurnedArea:
         accepted, seeds, vouched, barred = np.zeros((4, *shape), bool)
         return cls(accepted, seeds, vouched, barred, np.zeros(shape, np.float32))
 
-    def mask(self) -> np.ndarray:
-        return plugged(bridged(self.accepted, _OUTER_GAP), _HOLE) & ~self.barred
+    def mask(self, heat_alone: bool = False) -> np.ndarray:
+        gap = _HEAT_GAP if heat_alone else _OUTER_GAP
+        return _closed(self.accepted.tobytes(), self.accepted.shape, gap) & ~self.barred
 
     def expect(self, claim: Claim) -> None:
         """Take note of prompts, which may be on a later frame: a fire is then labelled from its very start."""
@@ -65,10 +72,9 @@ class BurnedArea:
             outline & (bridged((evidence > FAINT) | self.accepted, _INNER_GAP) | self.vouched) & ~self.barred
         )
 
-    def threshold(self, watch: HeatWatch) -> np.ndarray:
-        """The baseline, in place of `grow` and `mask`: every lasting fire's heat, with no second opinion."""
-        self.accepted |= watch.scar() & (_without_glow(watch.evidence) > _THRESHOLD)
-        return plugged(bridged(self.accepted, _HEAT_GAP), _HOLE)
+    def threshold(self, watch: HeatWatch, scar: np.ndarray) -> None:
+        """The baseline, in place of `grow`: every lasting fire's heat, with no second opinion."""
+        self.accepted |= scar & (_without_glow(watch.evidence) > _THRESHOLD)
 
     def obey(self, claim: Claim, watch: HeatWatch, outline: np.ndarray, complete: bool) -> np.ndarray:
         """Make the area agree with a person's prompts on this frame, and return the ground that this takes out.

@@ -26,6 +26,7 @@ _NOISE_FACTOR = 20.0  # times the median change; puts CLEAR at more than three s
 _RANKS = np.array([0, 5, 15, 30, 50, 65, 80, 88, 93, 96, 98, 99, 99.5]) / 100
 _MIN_GROUND = 200  # sampled pixels
 _SAMPLED_SIDE = 128
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass
@@ -70,41 +71,38 @@ class HeatWatch:
         """`level` is NaN out of view."""
         step_s, self.times_s[1] = float(time_s - self.times_s[1]), time_s
         then, now = self._gain_curve(level)
-        expected, undone = (
-            np.interp(*each).astype(np.float32) for each in ((self.ground, then, now), (level, now, then))
-        )
+        expected = np.interp(self.ground, then, now).astype(np.float32)
+        undone = np.interp(level, now, then).astype(np.float32)
         change = level - expected
-        sample = np.abs(_sampled(change))
-        sample = sample[sample >= 0]
-        noise = max(1.0, _NOISE_FACTOR * float(np.median(sample))) if len(sample) else 1.0
-        change = cv2.patchNaNs(change / np.float32(noise), 0)
+        noise = _noise(change)
+        change = cv2.patchNaNs(change / noise, 0)
 
         self.rise = np.minimum(change, self.change)
         self.peak = np.maximum(self.peak, self.rise)
         if time_s - self.times_s[0] <= COOLING_S:
             self.fall = np.maximum(self.fall, -np.maximum(change, self.change))
         self.change = change
-        firm = (level - cv2.dilate(cv2.patchNaNs(expected, np.inf), np.ones((3, 3), np.uint8))) / np.float32(noise)
+        firm = (level - cv2.dilate(cv2.patchNaNs(expected, np.inf), _NEIGHBOURS)) / noise
         self.hot_s = np.where((firm > CLEAR) & (self.rise > CLEAR), self.hot_s + np.float32(step_s), np.float32(0))
         self.sure = self.sure | ((self.hot_s >= 0.9 * _LASTING_S) & (self.rise > STRONG))
 
-        calm = (np.abs(change) < FAINT) & (self.peak < FAINT) & (self.fall < FAINT) & (level >= 0)
+        calm = (np.abs(change) < FAINT) & (self.evidence < FAINT) & (level >= 0)
         warmed = self.ground + (undone - self.ground) * np.float32(min(1, step_s / _SUN_S))
         self.ground = np.where(np.isnan(self.ground), undone, np.where(calm, warmed, self.ground))
 
-    def _gain_curve(self, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _gain_curve(self, level: np.ndarray) -> tuple[list[float], list[float]]:
         """Levels of equal rank on unburned ground, in `ground` and in this frame."""
         then, now = _sampled(self.ground), _sampled(level)
-        changed = np.maximum.reduce([_sampled(self.peak), _sampled(self.fall), np.abs(_sampled(self.change))]) > FAINT
+        changed = np.maximum(_sampled(self.evidence), np.abs(_sampled(self.change))) > FAINT
         unburned = np.isfinite(then + now) & ~grown(changed, 2)
-        if np.count_nonzero(unburned) < _MIN_GROUND:
-            return np.array([-9.0, 9.0]), np.array([-9.0, 9.0])
-        ranks = (_RANKS * (np.count_nonzero(unburned) - 1)).astype(int)
-        then, now = (np.sort(each[unburned])[ranks] + 1e-3 * _RANKS for each in (then, now))
+        if (count := np.count_nonzero(unburned)) < _MIN_GROUND:
+            return [-9.0, 9.0], [-9.0, 9.0]
+        ranks = (_RANKS * (count - 1)).astype(int)
+        then, now = ((np.sort(each[unburned])[ranks] + 1e-3 * _RANKS).tolist() for each in (then, now))
         # Past its ends the curve runs straight on. Flat ground says nothing of the slope, which is then taken for 1.
-        reach = np.array([np.ptp(then), np.ptp(now)]) + 0.05
-        ends = 9 * reach / reach.min()
-        return np.r_[then[0] - ends[0], then, then[-1] + ends[0]], np.r_[now[0] - ends[1], now, now[-1] + ends[1]]
+        reaches = then[-1] - then[0] + 0.05, now[-1] - now[0] + 0.05
+        then_end, now_end = (9 * reach / min(reaches) for reach in reaches)
+        return [then[0] - then_end, *then, then[-1] + then_end], [now[0] - now_end, *now, now[-1] + now_end]
 
     def warm_ground(self) -> np.ndarray:
         """Ground that was warm when first seen. Fire that burns on steadily there shows no change."""
@@ -119,6 +117,15 @@ class HeatWatch:
 def _sampled(image: np.ndarray) -> np.ndarray:
     step = max(1, min(image.shape) // _SAMPLED_SIDE)
     return image[::step, ::step]
+
+
+def _noise(change: np.ndarray) -> np.float32:
+    """What changes are divided by: 1, unless half of the ground in view seems to change."""
+    sample = np.abs(_sampled(change))
+    if np.count_nonzero(sample < 1 / _NOISE_FACTOR) > np.count_nonzero(sample >= 1 / _NOISE_FACTOR):
+        return np.float32(1)
+    seen = sample[sample >= 0]
+    return np.float32(max(1.0, _NOISE_FACTOR * float(np.median(seen))) if len(seen) else 1)
 
 
 def unburned_ground(first: np.ndarray, first_s: float, later: Iterable[tuple[np.ndarray, float]]) -> np.ndarray:

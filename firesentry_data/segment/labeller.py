@@ -55,9 +55,11 @@ class Labeller:
             view.show(watch, frame)
         if not self._causal and frame + 1 < view.region.frames:
             view.show(watch, frame + 1)
-        burning = watch.scar() & (watch.evidence > CLEAR if self._accumulate else watch.rise > CLEAR)
+        scar = watch.scar()
+        burning = scar & (watch.evidence > CLEAR if self._accumulate else watch.rise > CLEAR)
         if self._outlines is None:
-            area = self._area.threshold(watch)
+            self._area.threshold(watch, scar)
+            area = self._area.mask(heat_alone=True)
             outline = area if self._accumulate else area & bridged(watch.rise > FAINT, 3)
             mask = view.from_steady(frame, outline)
         else:
@@ -71,7 +73,7 @@ class Labeller:
         backed, hinted = burning if view.has_heat else outline, burning | outline
         seen = view.region["in_view"][frame]
         if frame not in self._complete and (self._accumulate or self._outlines is None):
-            seen = seen & view.from_steady(frame, np.ones(view.shape, bool))
+            seen = view.on_steady_grid(frame, seen)
         trust = confidence(mask & seen, view.from_steady(frame, backed), view.from_steady(frame, hinted) & seen)
         trust = 1.0 if frame in self._complete else trust * (1 if view.is_sound(frame) else _UNSOUND)
         return to_stored(mask, seen), trust, removed

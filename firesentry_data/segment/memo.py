@@ -1,6 +1,8 @@
 """Arrays kept on disk under a key, so that what SAM2 has worked out once is never worked out again."""
 
+import errno
 import io
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,6 +14,13 @@ from firesentry_data.spec.errors import StoreError
 
 Arrays = dict[str, np.ndarray]
 
+_OS_ERRORS = {
+    sqlite3.SQLITE_FULL: errno.ENOSPC,
+    sqlite3.SQLITE_IOERR: errno.EIO,
+    sqlite3.SQLITE_CANTOPEN: errno.EIO,
+    sqlite3.SQLITE_READONLY: errno.EACCES,
+}
+
 
 class Memo:
     """Each entry belongs to a frame. A killed process loses at most the entry that it was writing."""
@@ -19,6 +28,7 @@ class Memo:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         database.execute("PRAGMA synchronous = OFF")
+        database.execute("PRAGMA temp_store = MEMORY")
         database.execute("CREATE TABLE IF NOT EXISTS memo (key TEXT PRIMARY KEY, frame INTEGER, arrays BLOB)")
         database.execute("CREATE TEMP TABLE used (key TEXT PRIMARY KEY)")
 
@@ -39,10 +49,12 @@ class Memo:
 
 @contextmanager
 def open_memo(path: Path) -> Iterator[Memo]:
-    """Raises StoreError."""
+    """Raises StoreError, or OSError when the disk is at fault, which must not make the caller drop its work."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, isolation_level=None)) as database:
             yield Memo(database)
     except sqlite3.DatabaseError as error:
+        if code := _OS_ERRORS.get(error.sqlite_errorcode & 0xFF):
+            raise OSError(code, os.strerror(code), str(path)) from None
         raise StoreError(f"{path}: {error}. The file only saves time, and is safe to delete.") from None

@@ -39,13 +39,14 @@ class Prompter:
 
     def __init__(self, first_number: int) -> None:
         self._numbers, self._looks = count(first_number), 0
-        self._asked: list[tuple[int, patches.Point]] = []
+        self._asked: dict[patches.Point, int] = {}
+        """The last look at which each point was prompted."""
 
     def note(self, cues: Mapping[int, Cue]) -> None:
         """Count prompts from elsewhere as its own, so that their fires are not prompted twice."""
         for cue in cues.values():
             inside = patches.spread_points(cue.mask, _POINTS) if cue.mask is not None and cue.mask.any() else []
-            self._asked += [(self._looks, point) for point in cue.on_fire + inside]
+            self._asked |= dict.fromkeys(cue.on_fire + inside, self._looks)
 
     def __call__(
         self, heat: Heat, outlines: Mapping[int, np.ndarray], automatic: set[int], denied: np.ndarray
@@ -53,9 +54,9 @@ class Prompter:
         """Only the `automatic` ones among the tracked `outlines` are corrected. A person has said no to `denied`."""
         self._looks += 1
         shape, area = heat.scar.shape, patches.pixel_scale(heat.scar) ** 2
-        asked = patches.marked([point for _, point in self._asked], shape)
+        asked = patches.marked(list(self._asked), shape)
         known = patches.touching(heat.scar, asked)
-        recent = patches.marked([point for look, point in self._asked if look > self._looks - _PATIENCE], shape)
+        recent = patches.marked([at for at, look in self._asked.items() if look > self._looks - _PATIENCE], shape)
         covered = patches.grown(np.logical_or.reduce([np.zeros(shape, bool), *outlines.values()]), 2)
         covered = patches.touching(covered, known | asked)  # a fire that SAM2 took in unasked still needs its prompt
         strays = {number: outlines[number] & ~heat.plausible for number in automatic}
@@ -90,6 +91,6 @@ class Prompter:
         x, y, width, height = cv2.boundingRect(fire.view(np.uint8))
         inside = patches.spread_points(hot, _POINTS if max(width, height) > 16 * patches.pixel_scale(fire) else 1)
         outside = [] if stray is None else patches.spread_points(stray, 1)
-        self._asked += [(self._looks, point) for point in inside]
+        self._asked |= dict.fromkeys(inside, self._looks)
         box = [(x - 0.5, y - 0.5), (x + width - 0.5, y + height - 0.5)]
         return Cue(box + inside + outside, BOX_CORNERS + [1] * len(inside) + [0] * len(outside), automatic=True)

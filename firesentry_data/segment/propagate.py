@@ -34,12 +34,8 @@ class Propagation:
     def __init__(
         self, network: Network, effort: Effort, memo: Memo, view: SteadyView, guidance: Guidance, regular: set[int]
     ) -> None:
-        self._tracker, self._view, self._guidance, self._regular = (
-            partial(Tracker, network, effort, memo),
-            view,
-            guidance,
-            regular,
-        )
+        self._tracker = partial(Tracker, network, effort, memo)
+        self._view, self._guidance, self._regular = view, guidance, regular
         self.chosen: Cues = {}
         """The automatic prompts of the forward pass."""
 

@@ -1,7 +1,7 @@
 """A region as a camera that never moved would have seen it, which is what a history of each pixel needs."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -15,16 +15,20 @@ from firesentry_data.thermal import palettes
 _FULL_SCALE_C, _HOTTEST_GROUND_C = 300.0, 90.0
 _MISLEADING = Flag.BLANK | Flag.FROZEN | Flag.UNREGISTERED | Flag.BLURRED | Flag.TRANSIT
 _HINDSIGHT_FRAMES, _HISTORY_FRAMES = 100, 400
+_DRAWN_IN = {RADIOMETRIC: "firesentry", UNKNOWN_PALETTE: "white-hot"}
+
+
+def picture_level(region: Region, rgb: np.ndarray) -> np.ndarray:
+    """Each pixel's place in the palette that the region's pictures are drawn in, from 0 to 1."""
+    palette = region.attrs["palette"]
+    return palettes.to_heat(rgb, _DRAWN_IN.get(palette, palette))
 
 
 def shown_level(region: Region, frame: int) -> np.ndarray:
-    """Each pixel's place in the palette, 0 to 1, or its temperature as a share of a fixed scale."""
-    palette = region.attrs["palette"]
+    """`picture_level`, or where there are temperatures their share of a fixed scale."""
     if region["heat"].attrs["units"] == "degC":
         return np.minimum(region["heat"][frame] / np.float32(_FULL_SCALE_C), 1)
-    return palettes.to_heat(
-        region["ir"][frame], {RADIOMETRIC: "firesentry", UNKNOWN_PALETTE: "white-hot"}.get(palette, palette)
-    )
+    return picture_level(region, region["ir"][frame])
 
 
 def _thinned(frames: np.ndarray, most: int) -> list[int]:
@@ -46,25 +50,24 @@ class Timeline:
         self.hindsight = _thinned(early, _HINDSIGHT_FRAMES)
         """The first sound frame, and some of those soon after it."""
         own = np.flatnonzero(self.sound[frames[0] : frames[-1] + (1 if causal else 2)]) + frames[0]
-        self.read = sorted({*self.history, *self.hindsight, *own.tolist()})
+        self.read = np.union1d(np.array(self.history + self.hindsight, int), own)
 
 
 class SteadyView:
     """The region's own grid, or for an unstabilised region a wider one onto which each frame is moved."""
 
-    def __init__(self, region: Region, timeline: Timeline, motions: Mapping[int, np.ndarray] | None) -> None:
-        """`motions` take frames onto the region's first; a frame that is missing from them could not be placed."""
+    def __init__(self, region: Region, timeline: Timeline, motions: np.ndarray | None) -> None:
+        """`motions`, (frames, 3, 3), take each frame onto the region's first. NaN if it could not be placed."""
         self.region, self.timeline, self.shape, self._motions = region, timeline, region.grid_shape, None
         self.has_heat = region.attrs["palette"] != UNKNOWN_PALETTE
         self._placed = timeline.sound.copy()
-        if motions:
-            (height, width), latest, self._motions = region.grid_shape, np.eye(3), []
+        if motions is not None and (found := np.isfinite(motions[:, 0, 0])).any():
+            height, width = region.grid_shape
             self.shape = height + 2 * (height // 8), width + 2 * (width // 8)
             inset = np.array([[1, 0, width // 8], [0, 1, height // 8], [0, 0, 1]])
-            for frame in range(region.frames):
-                latest = motions.get(frame, latest)
-                self._motions.append(inset @ latest)
-                self._placed[frame] &= frame in motions
+            # A frame that was not placed is taken to lie where the last one did.
+            self._motions = inset @ np.concatenate([[np.eye(3)], motions[found]])[found.cumsum()]
+            self._placed &= found
         self._primed: HeatWatch | None = None
 
     def is_sound(self, frame: int) -> bool:
@@ -77,6 +80,16 @@ class SteadyView:
         if self._motions is None:
             return mask
         return _moved_mask(mask, np.linalg.inv(self._motions[frame]), self.region.grid_shape)
+
+    def on_steady_grid(self, frame: int, mask: np.ndarray) -> np.ndarray:
+        """A frame's mask, less any pixels that have drifted off the steady grid."""
+        if self._motions is None:
+            return mask
+        corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * (np.array(mask.shape[::-1]) - 1)
+        moved = grid.transform(self._motions[frame], corners)
+        if ((moved >= 0) & (moved <= np.array(self.shape[::-1]) - 1)).all():
+            return mask
+        return mask & self.from_steady(frame, np.ones(self.shape, bool))
 
     def between(self, source: int, target: int, image: np.ndarray) -> np.ndarray:
         """A map that belongs to one frame, moved onto another."""

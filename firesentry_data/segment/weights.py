@@ -4,26 +4,44 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import constants, snapshot_download
-from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
-from safetensors import SafetensorError
-
 from firesentry_data.spec.errors import ModelError
 from firesentry_data.spec.options import SAM2_MODEL
+from firesentry_data.store.chunks import digest
 
 log = logging.getLogger(__name__)
 
 _SIZES = ("tiny", "small", "base-plus", "large")
 _FILES = ["*.json", "*.safetensors"]
+_SAMPLED_EVERY = 2**16  # bytes
 
 
 def _is_checkpoint(folder: Path) -> bool:
     return (folder / "config.json").is_file() and any(folder.glob("*.safetensors"))
 
 
+def _in_full(model: str) -> str:
+    return f"facebook/sam2.1-hiera-{model}" if model in _SIZES and not Path(model).is_dir() else model
+
+
+def identity(model: str) -> str:
+    """Tells models apart without loading one. A folder counts by its weights, since it may be trained again."""
+    if not _is_checkpoint(Path(model)):
+        return _in_full(model).removeprefix("facebook/")
+    samples = []
+    for path in sorted(Path(model).glob("*.safetensors")):
+        with path.open("rb", buffering=0) as file:
+            for start in range(0, path.stat().st_size, _SAMPLED_EVERY):
+                file.seek(start)
+                samples.append(file.read(16))
+    return f"weights {digest(b''.join(samples))}"
+
+
 def locate(model: str) -> Path:
     """The folder of a model given as a folder or a hub name. The hub is asked only for what is not in its cache."""
-    model = f"facebook/sam2.1-hiera-{model}" if model in _SIZES and not Path(model).is_dir() else model
+    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
+
+    model = _in_full(model)
     if Path(model).exists():
         if not _is_checkpoint(Path(model)):
             raise ModelError(f"{model} is not a SAM2 model: that is a folder with config.json and model.safetensors.")
@@ -54,6 +72,7 @@ def load(model: str) -> Any:
     """transformers' `Sam2VideoModel` in evaluation mode. Raises ModelError."""
     folder = locate(model)
     import transformers  # Takes seconds, so a missing model is reported first.
+    from safetensors import SafetensorError
 
     verbosity, bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
     transformers.logging.set_verbosity_error()

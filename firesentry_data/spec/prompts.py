@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -53,22 +54,29 @@ class Prompt(Document):
 class Prompts(Document):
     """A prompts file for `firesentry-data annotate`."""
 
-    prompts: list[Prompt] = Field(min_length=1)
+    prompts: list[Prompt]
+
+
+def _parsed(text: bytes) -> object:
+    """Deleting the last prompt's line leaves a comma after the one before."""
+    return json.loads(re.sub(rb",(\s*]\s*}\s*)$", rb"\1", text))
 
 
 def read_prompts(path: Path) -> Prompts:
-    """Read a prompts file, making the paths of its masks absolute. Raises InputError."""
-    prompts = read_document(path, Prompts, "a prompts file", json.loads).prompts
+    """Read a prompts file, and put its folder before the paths of its masks. Raises InputError."""
+    prompts = read_document(path, Prompts, "a prompts file", _parsed).prompts
     return Prompts(prompts=[p.model_copy(update={"mask": path.parent / p.mask}) if p.mask else p for p in prompts])
+
+
+def as_line(prompt: Prompt, folder: Path) -> str:
+    """As a prompts file in `folder` holds it. Equal for prompts that say the same."""
+    mask = {"mask": Path(os.path.relpath(prompt.mask, folder)).as_posix()} if prompt.mask else {}
+    place = {"region": prompt.region, "frame": prompt.frame, "object": prompt.object}
+    return json.dumps(place | prompt.model_dump(exclude_defaults=True) | mask, ensure_ascii=False)
 
 
 def written(prompts: Iterable[Prompt], folder: Path) -> str:
     """The text of a prompts file in `folder`, a line for each prompt and none twice. Empty when there are none."""
-
-    def line(prompt: Prompt) -> str:
-        mask = {"mask": Path(os.path.relpath(prompt.mask, folder)).as_posix()} if prompt.mask else {}
-        place = {"region": prompt.region, "frame": prompt.frame, "object": prompt.object}
-        return json.dumps(place | prompt.model_dump(exclude_defaults=True) | mask, ensure_ascii=False)
-
-    lines = dict.fromkeys(map(line, sorted(prompts, key=lambda prompt: (prompt.region, prompt.frame, prompt.object))))
+    ordered = sorted(prompts, key=lambda prompt: (prompt.region, prompt.frame, prompt.object))
+    lines = dict.fromkeys(as_line(prompt, folder) for prompt in ordered)
     return '{"prompts": [\n  ' + ",\n  ".join(lines) + "\n]}\n" if lines else ""

@@ -14,6 +14,16 @@ def test_a_local_folder_is_used_as_it_is():
     assert weights.locate(str(folder)) == folder
 
 
+def test_a_model_is_known_by_its_weights_and_not_by_its_spelling(tmp_path):
+    assert weights.identity("tiny") == weights.identity(SAM2_MODEL) != weights.identity("small")
+    (tmp_path / "config.json").write_text("{}")
+    seen = set()
+    for decoder in (b"1", b"2"):
+        (tmp_path / "model.safetensors").write_bytes(bytes(2**21) + decoder * 2**17)
+        seen.add(weights.identity(str(tmp_path)))
+    assert len(seen) == 2
+
+
 def test_what_is_not_a_sam2_model_is_refused(tmp_path):
     with pytest.raises(fs.ModelError, match="neither a folder nor a hub name"):
         weights.load(str(tmp_path / "absent"))

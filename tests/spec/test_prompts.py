@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import firesentry_data as fs
-from firesentry_data.spec.prompts import read_prompts
+from firesentry_data.spec.prompts import Prompt, read_prompts, written
 
 CLICK = {"region": "A", "frame": 0, "object": 1, "points": [[1, 2]], "labels": [1]}
 
@@ -22,7 +22,6 @@ def test_a_file_from_any_editor(tmp_path, encoding):
         ("", "is empty"),
         ('{"prompts": [', "line 1"),
         ("[]", "expected keys and values"),
-        ({"prompts": []}, "at least 1 item"),
         ({"prompts": [CLICK | {"lables": [1]}]}, r"prompts\[0\]\.lables: unknown key"),
         ({"prompts": [CLICK | {"labels": [1, 0]}]}, "as many labels"),
         ({"prompts": [CLICK | {"labels": [2]}]}, "0 or 1"),
@@ -50,3 +49,10 @@ def test_any_value_is_read_or_refused_in_one_line(tmp_path, key, value):
     except fs.InputError as error:
         outcome = str(error)
     assert len(outcome.splitlines()) == 1
+
+
+@pytest.mark.parametrize("deleted", [{1}, {2}, {1, 2}])
+def test_any_lines_of_a_saved_file_may_be_deleted(tmp_path, deleted):
+    lines = written([Prompt(**CLICK | {"frame": frame}) for frame in (1, 2)], tmp_path).splitlines()
+    (tmp_path / "p.json").write_text("\n".join(line for at, line in enumerate(lines) if at not in deleted))
+    assert {prompt.frame for prompt in read_prompts(tmp_path / "p.json").prompts} == {1, 2} - deleted

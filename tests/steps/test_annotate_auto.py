@@ -65,6 +65,24 @@ def test_automatic_prompts_yield_to_a_negative_click(burn):
     assert click in fs.Prompts.model_validate_json(result.prompts.read_text()).prompts
 
 
+def test_a_run_saves_its_prompts_without_undoing_edits_made_meanwhile(burn):
+    saved = burn.with_suffix(".prompts") / "sam2.json"
+    deleted, added, restated = ({"region": "A", "frame": 0, "points": [[x, 3]], "labels": [0]} for x in (1, 2, 3))
+    added["object"] = 2
+
+    def run(prompts, meanwhile):
+        def edit(task, done, total):
+            if task.endswith("tracking") and meanwhile:
+                saved.write_text(json.dumps({"prompts": meanwhile}))
+
+        fs.annotate(burn, prompts=prompts, auto=True, frames=":1", quality="fast", overwrite=True, progress=edit)
+        return [each["points"] for each in json.loads(saved.read_text())["prompts"] if not each.get("automatic")]
+
+    assert run(fs.Prompts(prompts=[deleted]), None) == [[[1, 3]]]
+    assert run(fs.Prompts(prompts=[restated]), None) == [[[3, 3]]]
+    assert run(saved, [added]) == [[[2, 3]]]
+
+
 @pytest.mark.parametrize("method", ["sam2", "threshold"])
 def test_a_causal_layer_is_the_same_without_the_later_frames(burn, tmp_path, method):
     cut = shutil.copytree(burn, tmp_path / "cut.zarr")
@@ -115,7 +133,7 @@ def test_temperatures_show_a_fire_at_once(tmp_path, camera):
 
 
 def test_region_a_agrees_with_the_manual_masks(real_data, tmp_path):
-    """The first 170 frames, without a model. `benchmarks/annotate_auto.py` scores all of it with SAM2."""
+    """The first 170 frames, without a model. `benchmarks/annotate.py` scores all of it with SAM2."""
     videos = tmp_path / "Region A" / "Infrared Videos"
     videos.mkdir(parents=True)
     for video in sorted((real_data / "firesentry" / "Region A" / "Infrared Videos").iterdir())[:10]:

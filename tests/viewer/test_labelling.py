@@ -83,6 +83,8 @@ def test_a_negative_click_takes_out_a_fire_that_was_found_automatically(client, 
     assert client.finished_job()["state"] == "done"
     automatic, before = saved_prompts(burned), fire(burned, "sam2", CLICKED)
     assert before[spot].mean() > 0.5
+    client("POST", "label/propagate", RUN | {"first": CLICKED + 1}, layer="sam2")
+    assert f"would vanish from these. Propagate from frame {CLICKED} to" in client.finished_job()["message"]
 
     click(client, spread_points(spot & before, 1), [0])
     foreseen = filled(client.get("label/removed", layer="sam2", frame=CLICKED))

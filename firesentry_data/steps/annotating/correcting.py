@@ -14,7 +14,8 @@ from firesentry_data.spec.store import UNKNOWN_PALETTE, check_name
 from firesentry_data.steps.annotate import annotate
 from firesentry_data.steps.annotating import prompts as prompting
 from firesentry_data.steps.annotating.tasks import Settings
-from firesentry_data.store import ledger, provenance
+from firesentry_data.steps.arguments import frame_span
+from firesentry_data.store import layers, ledger, provenance
 from firesentry_data.store.dataset import Region
 
 # A run without prompts numbers its objects from 1 again, and must not come upon a person's.
@@ -60,7 +61,7 @@ class Correction:
         A false fire that someone has deleted from the file thus stays deleted.
         """
         last = self._runs[-1] if self._runs else {}
-        found_itself = last.get("auto", True) or any(each.get("automatic") for each in last["prompts"])
+        found_itself = last.get("auto", True) or "automatic_prompts" in last
         can_look = self.region.attrs["palette"] != UNKNOWN_PALETTE
         return Settings(
             method="sam2",
@@ -80,7 +81,7 @@ class Correction:
     def unsaved(self) -> list[dict[str, Any]]:
         """A person's prompts that made the layer and are not in its file, as provenance noted them."""
         saved = {(each.frame, each.object) for each in self.prompts if not each.automatic}
-        noted = [each for run in self._runs for each in run["prompts"] if not each.get("automatic")]
+        noted = [each for run in self._runs for each in run["prompts"]]
         return [each for each in noted if (each["frame"], each.get("object", 1)) not in saved]
 
     def restore(self) -> None:
@@ -119,11 +120,33 @@ class Correction:
         span = range(frame, frame + 1)
         return prompting.guidance(own, self.region, span, None, self.settings.meaning, auto=True).at(frame)
 
+    def _require_their_prompts(self, span: range) -> None:
+        """A run uses only the prompts on its frames, so it would wipe out a fire that was followed in from others."""
+        labelled = layers.labelled_frames(self.region.layer(self.layer)) if self.layer in self.region.layers else set()
+        touched = [range(*each) for each in layers.spans(labelled) if each[0] < span.stop and each[1] > span.start]
+        fires = [each for each in self.prompts if each.mask or each.box or any(each.labels or [1])]
+        followed = {each.object for each in fires if each.frame in span}
+        # Only a person's prompts are followed backward.
+        left_out = [
+            each.frame
+            for each in fires
+            if each.object not in followed
+            and any(each.frame in stretch for stretch in touched)
+            and (each.frame < span.start or not each.automatic)
+        ]
+        if left_out:
+            raise InputError(
+                f"Fires that are prompted on other frames would vanish from these. Propagate from frame "
+                f"{min(span.start, *left_out)} to {max(span[-1], *left_out)}, or also look for fires by their heat."
+            )
+
     def propagate(self, frames: slice, auto: bool, device: str | None, progress: Progress) -> None:
-        """Replace those frames of the layer. Raises what `annotate` does."""
+        """Replace those frames of the layer. Raises InputError, and what `annotate` does."""
         settings = self.settings
         if not (self.prompts or auto or settings.prompt_layer):
             raise InputError("Click on the fire first, or let it be found by its heat.")
+        if not auto:
+            self._require_their_prompts(frame_span(frames, self.region))
         annotate(
             self.region.path.parent,
             prompts=Prompts(prompts=self.prompts) if self.prompts else None,

@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from firesentry_data.footage.masks import read_mask
 from firesentry_data.geometry import grid
 from firesentry_data.segment.cues import Guidance, check_prompt, gather
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Meaning
-from firesentry_data.spec.prompts import Prompt, read_prompts, written
+from firesentry_data.spec.prompts import Prompt, as_line, read_prompts, written
 from firesentry_data.spec.store import FIRE, PROMPTS_SUFFIX
 from firesentry_data.store import commit, layers, provenance
 from firesentry_data.store.dataset import Region
@@ -57,12 +56,17 @@ def guidance(
 
 
 def _mask_prompt(path: Path, shape: grid.Shape) -> np.ndarray:
+    from firesentry_data.footage.masks import read_mask  # brings in PyAV
+
     return grid.resize_mask(read_mask(path), shape)
 
 
-def noted(prompts: Sequence[Prompt], region: Region) -> list[dict[str, object]]:
-    """The prompts as provenance keeps them, each tied to its frame's file and time."""
-    return [
+def noted(prompts: Sequence[Prompt], region: Region) -> dict[str, object]:
+    """The prompts as provenance keeps them. A person's are each tied to their frame's file and time.
+
+    Automatic ones may be thousands, and every command reads the store's metadata, so of those there is a hash.
+    """
+    each = [
         prompt.model_dump(exclude={"mask"}, exclude_defaults=True)
         | ({"mask": provenance.files_fingerprint([prompt.mask])} if prompt.mask else {})
         | {
@@ -71,6 +75,8 @@ def noted(prompts: Sequence[Prompt], region: Region) -> list[dict[str, object]]:
         }
         for prompt in prompts
     ]
+    personal, automatic = ([one for one in each if one.get("automatic", False) is kind] for kind in (False, True))
+    return {"prompts": personal} | ({"automatic_prompts": provenance.fingerprint(automatic)} if automatic else {})
 
 
 def saved_prompts(region: Region, layer: str) -> Path:
@@ -99,10 +105,28 @@ def revise(region: Region, layer: str, change: Callable[[list[Prompt]], list[Pro
             path.unlink(missing_ok=True)
 
 
-def save(region: Region, layer: str, span: range, used: Sequence[Prompt]) -> None:
-    """Put a run's prompts in place of the automatic ones for its frames. What a person added to the file stays."""
+def _apart_from(others: Sequence[Prompt], prompts: Sequence[Prompt]) -> list[Prompt]:
+    known = {as_line(prompt, Path()) for prompt in others}
+    return [prompt for prompt in prompts if as_line(prompt, Path()) not in known]
 
-    def is_replaced(prompt: Prompt) -> bool:
-        return prompt.automatic and prompt.region == region.name and prompt.frame in span
 
-    revise(region, layer, lambda earlier: [*(each for each in earlier if not is_replaced(each)), *used])
+def not_yet_saved(prompts: Sequence[Prompt], region: Region, layer: str) -> list[Prompt]:
+    """Raises InputError."""
+    return _apart_from(read_saved(region, layer), prompts) if prompts else []
+
+
+def save(region: Region, layer: str, span: range, given: Sequence[Prompt], new: Sequence[Prompt]) -> None:
+    """Add a run's `new` prompts to the file, in place of the automatic ones for its frames that it was not `given`.
+
+    Prompts that the run took from this very file are not written back: someone may have deleted them meanwhile.
+    A person's prompts stay, unless a person's new ones are for the same object and frame.
+    """
+    restated = {(prompt.frame, prompt.object) for prompt in new if not prompt.automatic}
+
+    def changed(earlier: list[Prompt]) -> list[Prompt]:
+        own = [each for each in earlier if each.region == region.name and each.frame in span]
+        dated = [each for each in own if each.automatic or (each.frame, each.object) in restated]
+        gone = set(map(id, _apart_from(given, dated)))
+        return [*(each for each in earlier if id(each) not in gone), *new]
+
+    revise(region, layer, changed)

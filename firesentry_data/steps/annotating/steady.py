@@ -12,7 +12,8 @@ def steady_view(region: Region, timeline: Timeline, progress: Progress) -> Stead
     """On a drifting picture every warm edge would pass for a change, and the burned area would smear."""
     if region.attrs["stabilized"]:
         return SteadyView(region, timeline, None)
-    levels, motions = (np.nan_to_num(shown_level(region, frame)) for frame in timeline.read), {}
+    levels = (np.nan_to_num(shown_level(region, frame)) for frame in timeline.read)
+    motions = np.full((region.frames, 3, 3), np.nan)
     # Bare ground shows no drift, and has no edges to be mistaken.
     for done, (frame, motion) in enumerate(zip(timeline.read, drift(levels, bare=np.eye(3)), strict=True), 1):
         if motion is not None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from firesentry_data.segment import weights
 from firesentry_data.segment.cues import Guidance
 from firesentry_data.segment.view import Timeline
 from firesentry_data.spec.errors import InputError
@@ -39,6 +39,8 @@ class Task:
     """Those that get a mask: the span, less the frames that are blank or in transit."""
     timeline: Timeline
     prompts: list[Prompt]
+    unsaved: list[Prompt]
+    """Those that the layer's prompts file lacked at the start. A run that prompts itself adds them to it."""
     guidance: Guidance
     update: layers.LayerUpdate
 
@@ -69,13 +71,14 @@ def plan(
 
     job: dict[str, object] = {"method": settings.method, "meaning": settings.meaning, "causal": settings.causal}
     if settings.method == "sam2":
-        job |= {"sam2": Path(settings.sam2).name, "quality": settings.quality, "auto": settings.auto}
-        job |= {"prompts": prompting.noted(prompts, region)}
+        job |= {"sam2": weights.identity(settings.sam2), "quality": settings.quality, "auto": settings.auto}
+        job |= prompting.noted(prompts, region)
     if guidance.complete and settings.prompt_layer:
         job |= {"prompt_layer": settings.prompt_layer, "prompt_masks": region.layer(settings.prompt_layer).checksum}
-    looks_ahead_to = None if settings.causal else max(frames[-1:] + timeline.read[-1:])
+    looks_ahead_to = None if settings.causal else int(timeline.read.max(initial=frames[-1]))
     record = provenance.record(
         "annotate", job, frames=layers.spans(frames), causal=settings.causal, looks_ahead_to=looks_ahead_to
     )
     update = layers.LayerUpdate(layer, settings.meaning, record, overwrite)
-    return Task(region, settings, span, frames, timeline, prompts, guidance, update)
+    unsaved = prompting.not_yet_saved(prompts, region, layer) if settings.auto else []
+    return Task(region, settings, span, frames, timeline, prompts, unsaved, guidance, update)

@@ -34,6 +34,7 @@ def track(task: Task, view: SteadyView, network: Network, scratch: Memo, progres
             progress(f"Region {region.name}: tracking", done, len(earlier) + len(task.frames))
         memo.forget_unused(task.frames[0], task.frames[-1])
     if task.prompts_itself:
-        prompts.save(region, layer, task.span, [*task.prompts, *as_prompts(propagation.chosen, region.name)])
+        new = [*task.unsaved, *as_prompts(propagation.chosen, region.name)]
+        prompts.save(region, layer, task.span, task.prompts, new)
     scratch.put("tracked", 0, {})
     return outlines

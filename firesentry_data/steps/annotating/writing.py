@@ -50,7 +50,7 @@ def _carry_removals_back(task: Task, view: SteadyView, outlines: Outlines, scrat
     for frame in reversed(task.frames):
         if frame in prompted and (claim := outlines.claim(frame)):
             unburned &= ~claim.stated
-        if unburned.any():
+        if unburned.any() and frame not in task.guidance.complete:
             stored = out[frame]
             out[frame] = np.where((stored == FIRE) & view.from_steady(frame, unburned), NO_FIRE, stored)
         if frame in prompted and (kept := scratch.get(f"removed {frame}")):
