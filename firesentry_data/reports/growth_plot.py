@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from firesentry_data.reports import plots
@@ -28,8 +29,10 @@ def _panel(axes: Axes, times: np.ndarray, starts: np.ndarray, values: np.ndarray
     dot_size = 5 if len(times) <= _FEW else 2.5 * is_bearing
     gapped = (np.insert(each.astype(float), starts, np.nan) for each in (times, values))
     axes.plot(*gapped, color=colour, linestyle="" if is_bearing else "-", marker=".", markersize=dot_size)
-    for start in starts:
-        axes.axvspan(times[start - 1], times[start], color="#d4d4d8", linewidth=0.8, zorder=0)
+    # As one artist, since a long recording may have thousands.
+    gaps = [[(times[at - 1], 0), (times[at], 0), (times[at], 1), (times[at - 1], 1)] for at in starts]
+    bands = PolyCollection(gaps, color="#d4d4d8", linewidth=0.8, zorder=0, transform=axes.get_xaxis_transform())
+    axes.add_collection(bands, autolim=False)
     axes.set_title(title)
     if is_bearing:
         axes.set(ylim=(0, 360), yticks=range(0, 361, 90))

@@ -62,7 +62,7 @@ def _nearest_edge(
     reach = 3 * np.abs(np.vstack([pixels, edges])).max(initial=1)
     tree = KDTree(np.column_stack([edges, 2 * reach * patches.flat[own]]))
     distance, edge = tree.query(np.column_stack([pixels, 2 * reach * patches[patches > 0]]), distance_upper_bound=reach)
-    return np.where(np.isfinite(distance), distance, np.nan), np.append(other, 0)[edge]
+    return np.where(np.isfinite(distance), distance, np.nan), np.pad(other, (0, 1))[edge]
 
 
 def arrival(seen: Sightings, timing: Timing, ground: Ground) -> Arrival:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -55,28 +56,37 @@ def _head(arrived: Arrival, moving: Rates, timing: Timing, ground: Ground) -> np
     time_s, stretch, rate = (each[known][order] for each in (arrived.time_s, arrived.stretch, moving.rate))
     heading = np.exp(1j * np.radians(moving.direction_deg[known][order]))
     crossing_s = np.median(np.sqrt(ground.areas[known]) / moving.rate[known])
-    for look in np.flatnonzero(np.diff(timing.stretches) == 0) + 1:
-        began_s, now_s = timing.times_s[look - 1 : look + 1]
-        # A slow front reaches few new pixels, so the span widens, up to the time that it takes to cross one.
-        nearest_s = time_s[np.clip(time_s.searchsorted(now_s) + np.array([-1, 1]) * _HEAD_PIXELS, 0, len(time_s) - 1)]
-        within_s = max(_HEAD_WITHIN_S, min(crossing_s, np.abs(nearest_s - now_s).max()))
-        around = slice(*time_s.searchsorted([min(began_s, now_s - within_s), now_s + within_s]))
-        own = stretch[around] == timing.stretches[look]
-        if own.sum() >= _LEAST_HEAD_PIXELS:
-            head[0, look] = np.quantile(rate[around][own], 1 - _HEAD_SHARE)
-            toward = heading[around][own & (rate[around] >= head[0, look])].mean()
-            head[1, look] = bearing_deg(toward.imag, toward.real)
+    looks = np.flatnonzero(np.diff(timing.stretches) == 0) + 1
+    began_s, now_s = timing.times_s[looks - 1], timing.times_s[looks]
+    # A slow front reaches few new pixels, so the span widens, up to the time that it takes to cross one.
+    nearest_s = time_s.take(time_s.searchsorted(now_s) + np.array([[-1], [1]]) * _HEAD_PIXELS, mode="clip")
+    within_s = np.maximum(_HEAD_WITHIN_S, np.minimum(crossing_s, np.abs(nearest_s - now_s).max(0)))
+    firsts, ends = time_s.searchsorted([np.minimum(began_s, now_s - within_s), now_s + within_s])
+
+    @lru_cache(maxsize=1)  # in a long recording, many looks in a row span the same ground
+    def fastest(first: int, end: int, own_stretch: int) -> tuple[float, float]:
+        own = first + np.flatnonzero(stretch[first:end] == own_stretch)
+        if len(own) < _LEAST_HEAD_PIXELS:
+            return np.nan, np.nan
+        head_rate = np.quantile(rate[own], 1 - _HEAD_SHARE)
+        toward = heading[own[rate[own] >= head_rate]].mean()
+        return float(head_rate), float(bearing_deg(toward.imag, toward.real))
+
+    for look, first, end in zip(looks, firsts, ends, strict=True):
+        head[:, look] = fastest(first, end, timing.stretches[look])
     return head
 
 
 def _outlined(seen: Sightings, looks: int, ground: Ground, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
     """Each look's length of perimeter and number of fires."""
-    length, fires, changes = np.zeros(looks), np.zeros(looks, int), np.unique(seen.first_fire[seen.burned])
+    changes = np.unique(seen.first_fire[seen.burned])
+    length, fires = np.zeros(len(changes) + 1), np.zeros(len(changes) + 1, int)
     for done, look in enumerate(changes, 1):
         edge = outline(seen.first_fire <= look)
-        length[look:], fires[look:] = shapely.transform(edge, ground.on_plane).length, len(edge.geoms)
-        progress("Measuring perimeters", done, len(changes))
-    return length, fires
+        length[done], fires[done] = shapely.transform(edge, ground.on_plane).length, len(edge.geoms)
+        progress("perimeters", done, len(changes))
+    latest = changes.searchsorted(np.arange(looks), "right")
+    return length[latest], fires[latest]
 
 
 def measure(

@@ -73,12 +73,13 @@ class Sheet:
         """`bands` are by their descriptions."""
         layout = {"height": self.shape[0], "width": self.shape[1], "count": len(bands), "transform": self.transform}
         crs = self.crs and self.crs.to_wkt()
-        with rasterio.open(
-            path, "w", "GTiff", crs=crs, dtype="float32", nodata=math.nan, compress="deflate", **layout
-        ) as raster:
-            raster.write(np.stack(list(bands.values())))
-            raster.descriptions, raster.units = tuple(bands), (unit,) * len(bands)
-            raster.update_tags(units=unit, **tags)
+        # GDAL only logs a full disk, and would leave a file cut short.
+        with rasterio.MemoryFile() as memory:
+            with memory.open("GTiff", crs=crs, dtype="float32", nodata=math.nan, compress="deflate", **layout) as tiff:
+                tiff.write(np.stack(list(bands.values())))
+                tiff.descriptions, tiff.units = tuple(bands), (unit,) * len(bands)
+                tiff.update_tags(units=unit, **tags)
+            path.write_bytes(memory.read())
 
 
 def _layout(ground: Ground, crs: CRS) -> tuple[rasterio.Affine, Shape]:

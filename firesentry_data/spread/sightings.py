@@ -53,11 +53,12 @@ def _score_needed(fire_looks: np.ndarray, meaning: Meaning, step_s: float) -> fl
 def sight(masks: Callable[[], Iterable[np.ndarray]], meaning: Meaning, timing: Timing, ground: Ground) -> Sightings:
     """`masks` yields each look's mask as stored. It is called twice, and only one mask is held at a time."""
     fire_looks, seen_looks = np.zeros((2, *ground.shape), np.int32)
-    shown_area = []
-    for mask in masks():
-        fire_looks += mask == FIRE
+    shown_area = np.zeros(len(timing))
+    for look, mask in enumerate(masks()):
+        fire = mask == FIRE
+        fire_looks += fire
         seen_looks += mask <= FIRE
-        shown_area.append(ground.areas[mask == FIRE].sum())
+        shown_area[look] = ground.areas[fire].sum()
 
     needed, score = _score_needed(fire_looks, meaning, timing.step_s), np.zeros(ground.shape, np.float32)
     last_clear, first_fire = np.full((2, *ground.shape), -1, np.int32)
@@ -70,4 +71,4 @@ def sight(masks: Callable[[], Iterable[np.ndarray]], meaning: Meaning, timing: T
     first_fire[(score < 1) | ~ground.usable] = NEVER
     last_clear[~ground.usable] = -1
     watched = np.pad(((seen_looks >= _WATCHED_SHARE * len(timing)) & ground.usable)[1:-1, 1:-1], 1)
-    return Sightings(last_clear, first_fire, fire_looks > 0, watched, np.array(shown_area))
+    return Sightings(last_clear, first_fire, fire_looks > 0, watched, shown_area)

@@ -1,14 +1,19 @@
 """Perimeters and points as GeoPackage, GeoJSON and KML."""
 
+import errno
+import io
+import shutil
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree import ElementTree as ET
 
 import numpy as np
 import shapely
 from pyogrio import raw
+from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 from shapely.geometry.polygon import orient
 
@@ -41,7 +46,7 @@ class Features:
         return shapely.transform(np.array(self.geometries, object), lambda points: ground.on_map(points, crs))
 
 
-def _write(path: Path, features: Features, ground: Ground, crs: CRS | None, **options: Any) -> None:
+def _write(path: Path | io.BytesIO, features: Features, ground: Ground, crs: CRS | None, **options: Any) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         raw.write(
@@ -58,13 +63,23 @@ def _write(path: Path, features: Features, ground: Ground, crs: CRS | None, **op
 
 
 def write_geopackage(path: Path, layers: list[Features], ground: Ground, crs: CRS | None) -> None:
-    for features in layers:
-        # The default version, 1.4, draws a warning from the GDAL in older releases of QGIS.
-        _write(path, features, ground, crs, driver="GPKG", dataset_options={"VERSION": "1.2"})
+    # pyogrio adds no second layer to a file in memory, and takes a "!" in the user's path for an archive's.
+    with TemporaryDirectory() as folder:
+        built = Path(folder, path.name)
+        try:
+            for features in layers:
+                # The default version, 1.4, draws a warning from the GDAL in older releases of QGIS.
+                _write(built, features, ground, crs, driver="GPKG", dataset_options={"VERSION": "1.2"})
+        except (DataLayerError, DataSourceError) as error:
+            raise OSError(errno.EIO, "Writing failed, perhaps since the disk is full", str(built)) from error
+        shutil.copyfile(built, path)
 
 
 def write_geojson(path: Path, features: Features, ground: Ground) -> None:
-    _write(path, features, ground, WGS84, driver="GeoJSON", layer_options={"RFC7946": "YES", "COORDINATE_PRECISION": 9})
+    # GDAL only logs a full disk, and would leave a file cut short.
+    text = io.BytesIO()
+    _write(text, features, ground, WGS84, driver="GeoJSON", layer_options={"RFC7946": "YES", "COORDINATE_PRECISION": 9})
+    path.write_bytes(text.getvalue())
 
 
 def _add(parent: ET.Element, path: str, text: object = None, **attributes: str) -> ET.Element:

@@ -1,8 +1,6 @@
 """`firesentry-data export`"""
 
 import logging
-from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +12,17 @@ from firesentry_data.spec.export import SUMMARY, SpreadExport
 from firesentry_data.spec.options import PathLike, Progress, no_progress
 from firesentry_data.spec.store import EM_PREFIX
 from firesentry_data.spread.ground import Ground, reproject
-from firesentry_data.spread.history import History, measure
-from firesentry_data.spread.rasters import Sheet
-from firesentry_data.spread.timing import Timing
 from firesentry_data.steps.arguments import Positive, checked
-from firesentry_data.steps.exporting import drift, files, sources
-from firesentry_data.steps.exporting.folder import earlier_export, staging
+from firesentry_data.steps.exporting import sources
+from firesentry_data.steps.exporting.folder import finished_export, staging
 from firesentry_data.steps.exporting.sources import Source
-from firesentry_data.steps.exporting.summary import summarize
-from firesentry_data.store import provenance
+from firesentry_data.store import outputs, provenance
+from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Region
 
 log = logging.getLogger(__name__)
+
+_READ = ("ir", "time", "clock_known", "flags", "run_index")
 
 
 @checked
@@ -64,29 +61,35 @@ def export(
     Raises:
         InputError, OutputExistsError, StoreError
     """
-    source = sources.find(Path(store), Path(forecast) if forecast else None, region, layer, frames, keep_flagged)
+    source = sources.find(store, Path(forecast) if forecast else None, region, layer, frames, keep_flagged)
     ground, folder = _ground(source.region, pixel_size), Path(out)
     target = ground.crs if crs is None else _chosen_crs(crs, ground, source.region)
-    settings = [every, target and target.to_string(), ground.unit, ground.to_map.tolist(), max_gap, stabilize, pictures]
+    steady = stabilize and not source.region.attrs["stabilized"]
+    settings = [every, target and target.to_string(), ground.unit, ground.to_map.tolist(), max_gap, steady, pictures]
     job = provenance.fingerprint([_identity(source), settings])
-    result = earlier_export(folder, job, overwrite)
-    if result and all((folder / name).exists() for name in result.files):
-        log.info("%s is already exported", folder)
-        return result
+    if folder.is_file():
+        raise InputError(f"--out {folder} is a file. Name a folder for the export.")
+    with outputs.claim(folder / SUMMARY):
+        if not overwrite and (result := finished_export(folder, job)):
+            log.info("%s is already exported", folder)
+            return result
 
-    with staging(folder, overwrite) as staged:
-        if stabilize and not source.region.attrs["stabilized"]:
-            source = drift.steadied(source, progress)
-        history, sheet = _history(source, ground, max_gap, progress), Sheet.of(ground, target)
-        files.write_rasters(staged, source, history, sheet)
-        files.write_features(staged, source, history, sheet, every)
-        files.write_table(staged, source, history)
-        if pictures:
-            from firesentry_data.steps.exporting.pictures import draw
+        # SciPy and GDAL take a second to import, which a finished export does not wait for.
+        from firesentry_data.spread.rasters import Sheet
+        from firesentry_data.steps.exporting import drift, files, measuring, summary
 
-            draw(staged, source, history, sheet, progress)
-        result = summarize(source, history, sheet, staged, folder, job)
-        (staged / SUMMARY).write_text(result.model_dump_json(indent=2), "utf-8")
+        source = drift.steadied(source, progress) if steady else source
+        history, sheet = measuring.history_of(source, ground, max_gap, progress), Sheet.of(ground, target)
+        with staging(folder, overwrite) as staged:
+            files.write_rasters(staged, source, history, sheet)
+            files.write_features(staged, source, history, sheet, every)
+            files.write_table(staged, source, history)
+            if pictures:
+                from firesentry_data.steps.exporting.pictures import draw
+
+                draw(staged, source, history, sheet, progress)
+            result = summary.summarize(source, history, sheet, staged, folder, job)
+            (staged / SUMMARY).write_text(result.model_dump_json(indent=2), "utf-8")
     return result
 
 
@@ -114,20 +117,8 @@ def _chosen_crs(name: str | int, ground: Ground, region: Region) -> CRS:
 
 def _identity(source: Source) -> object:
     """All that an export reads."""
-    region, looks = source.region, source.looks
-    series = [name for name in region.arrays if name.startswith(EM_PREFIX) or name in ("time", "flags", "run_index")]
-    arrays = [looks[0].masks, looks[0].pictures, looks[-1].masks, *(region[name] for name in sorted(series))]
-    checksums = [each.checksum for each in arrays]
-    return [source.title, source.meaning, region.attrs.get("crs"), [look.elapsed_s for look in looks], checksums]
-
-
-def _history(source: Source, ground: Ground, max_gap_s: float | None, progress: Progress) -> History:
-    done = count(1)
-
-    def masks() -> Iterator[np.ndarray]:
-        for look in source.looks:
-            yield look.mask()
-            progress("Reading masks", next(done), 2 * len(source.looks))
-
-    timing = Timing.of(np.array([look.elapsed_s for look in source.looks]), source.values("run_index"), max_gap_s)
-    return measure(masks, source.meaning, timing, ground, progress)
+    region = source.region
+    read = [name for name in sorted(region.arrays) if name.startswith(EM_PREFIX) or name in _READ]
+    arrays = [source.masks, *(region[name] for name in read), *([source.forecast["mask"]] if source.forecast else [])]
+    looks = digest(source.frames.tobytes() + source.elapsed_s.tobytes())
+    return [source.title, source.meaning, region.attrs.get("crs"), looks, [each.checksum for each in arrays]]

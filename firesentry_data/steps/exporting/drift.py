@@ -6,56 +6,47 @@ from dataclasses import replace
 import numpy as np
 
 from firesentry_data.align.stabilize import drift
+from firesentry_data.segment.view import picture_level
 from firesentry_data.spec.options import Progress
-from firesentry_data.spec.store import RADIOMETRIC, UNKNOWN_PALETTE
-from firesentry_data.steps.exporting.sources import Look, Source
+from firesentry_data.steps.exporting.sources import Source
 from firesentry_data.store.dataset import Region
-from firesentry_data.thermal.palettes import to_heat
-
-_DRAWN_IN = {RADIOMETRIC: "firesentry", UNKNOWN_PALETTE: "white-hot"}
 
 
 def _motions(pictures: Iterable[np.ndarray], region: Region) -> Iterator[np.ndarray | None]:
-    palette = region.attrs["palette"]
-    return drift(to_heat(rgb, _DRAWN_IN.get(palette, palette)) for rgb in pictures)
+    return drift(picture_level(region, rgb) for rgb in pictures)
 
 
-def _placed_view(region: Region, motions: dict[int, np.ndarray]) -> np.ndarray:
-    """The motion of the view that the region's place holds for: its reference, or with telemetry its usual view."""
-    if region.attrs.get("georeference_method") != "telemetry":
-        return motions[min(motions, key=lambda frame: abs(frame - region.attrs.get("reference_frame", 0)))]
-    return np.median([motion / motion[2, 2] for motion in motions.values()], 0)
-
-
-def _foretold(region: Region, looks: list[Look], start: np.ndarray) -> list[Look]:
-    """A forecast's looks. It foretells the camera's wobble along with the fire, and its pictures show how much."""
+def _foretold(source: Source, start: np.ndarray) -> np.ndarray:
+    """A forecast's motions. It foretells the camera's wobble along with the fire, and its pictures show how much."""
     moved, latest = [], start
-    for look, motion in zip(looks, _motions(map(Look.picture, looks), region), strict=True):
+    for motion in _motions(map(source.picture, range(len(source))), source.region):
         latest = latest if motion is None else start @ motion
-        moved.append(replace(look, motion=latest))
-    return moved
+        moved.append(latest)
+    return np.array(moved)
 
 
 def steadied(source: Source, progress: Progress) -> Source:
     """Looks whose picture cannot be found on the others are left out."""
-    region, wanted = source.region, [look.frame for look in source.looks if look.frame is not None]
+    region, reference = source.region, source.region.attrs.get("reference_frame", 0)
+    # A place from telemetry holds for the region's usual view, and any other for its reference frame.
+    by_telemetry = region.attrs.get("georeference_method") == "telemetry"
+    end = region.frames if by_telemetry else max(source.frames[-1], reference) + 1
     # Every frame between the labelled ones is followed too, since the ground changes as it burns.
-    end = region.frames if "crs" in region.attrs else max(wanted[-1], region.attrs.get("reference_frame", 0)) + 1
-    frames = sorted({*np.flatnonzero(region["flags"].read()[:end] == 0).tolist(), *wanted})
-    motions: dict[int, np.ndarray] = {}
+    frames = np.union1d(np.flatnonzero(region["flags"].read()[:end] == 0), source.frames).tolist()
+    motions = np.full((region.frames, 3, 3), np.nan)
     for frame, motion in zip(frames, _motions((region["ir"][frame] for frame in frames), region), strict=True):
         if motion is not None:
             motions[frame] = motion
-        progress("Measuring the camera's drift", frame + 1, frames[-1] + 1)
+        progress(f"Region {region.name}: steadying", frame + 1, frames[-1] + 1)
+    found = np.flatnonzero(np.isfinite(motions[:, 0, 0]))
+    placed = np.isin(source.frames, found)
     # Where nothing can be followed until late, it is the growing fire that has given the picture its corners.
-    if len(motions) < 2 or min(motions) > frames[len(frames) // 10] or not motions.keys() & wanted:
+    if len(found) < 2 or found[0] > frames[len(frames) // 10] or not placed.any():
         return source.noting("The frames show too little ground to measure drift, so the camera is taken to be still.")
 
-    to_placed = np.linalg.inv(_placed_view(region, motions))
-    if source.forecast_from is not None:
-        looks = _foretold(region, source.looks, to_placed @ motions[source.forecast_from])
-    else:
-        looks = [replace(look, motion=to_placed @ motions[look.row]) for look in source.looks if look.row in motions]
-    lost = len(source.looks) - len(looks)
-    note = "The region is not stabilised, so the camera's drift was measured and taken out."
-    return replace(source, looks=looks).noting(note + f" Frames that could not be placed: {lost:,}." * bool(lost))
+    usual = np.median(motions[found] / motions[found, 2:, 2:], 0)
+    to_placed = np.linalg.inv(usual if by_telemetry else motions[found[np.abs(found - reference).argmin()]])
+    moved = to_placed @ motions[source.frames[placed]]
+    source = replace(source.only(placed), motions=_foretold(source, moved[0]) if source.forecast else moved)
+    note, lost = "The region is not stabilised, so the camera's drift was measured and taken out.", (~placed).sum()
+    return source.noting(note + f" Frames that could not be placed: {lost:,}." * bool(lost))

@@ -18,7 +18,7 @@ from firesentry_data.spread.timing import looks_every, round_interval
 from firesentry_data.spread.vectors import Columns, Features
 from firesentry_data.steps.exporting.sources import Source
 
-_MOST_PERIMETERS = 60
+_MOST_PERIMETERS, _ROWS_AT_ONCE = 60, 2048
 _SIMPLIFIED_PX = 0.02
 _IN_HEADERS = {"degC": "c", "%": "percent", "degree": "from_deg", "m s-1": "m_s", "ug m-3": "ug_m3", "mg m-3": "mg_m3"}
 
@@ -37,16 +37,15 @@ def _named(source: Source, rows: int) -> Columns:
 
 def weather(source: Source) -> Columns:
     """The readings at each look, by quantity. A forecast's leads have none."""
-    filmed = [look.frame is not None for look in source.looks]
     stored = [name for name in QUANTITIES if EM_PREFIX + name in source.region.arrays]
-    return {name: np.where(filmed, source.values(EM_PREFIX + name), np.nan) for name in stored}
+    return {name: np.where(source.foretold, np.nan, source.values(EM_PREFIX + name)) for name in stored}
 
 
 def _growth(source: Source, history: History) -> Columns:
     growth, unit, times_s = history.growth, history.ground.unit, history.timing.times_s
     active = {f"active_area_{unit}2": history.seen.shown_area.round(3)} if source.meaning == "active" else {}
     return _named(source, len(times_s)) | {
-        "forecast": np.array([look.frame is None for look in source.looks]),
+        "forecast": source.foretold,
         "elapsed_s": times_s.round(3),
         "time": _utc(source, times_s, np.arange(len(times_s))),
         "stretch": history.timing.stretches,
@@ -60,13 +59,16 @@ def _growth(source: Source, history: History) -> Columns:
 
 
 def write_table(folder: Path, source: Source, history: History) -> None:
-    columns = {"frame": np.array([look.frame for look in source.looks])} | _growth(source, history)
+    columns = {"frame": np.where(source.foretold, np.array(None), source.frames)} | _growth(source, history)
     readings = weather(source)
     for name, quantity in QUANTITIES.items():
         if name in readings:
             columns[f"{name}_{_IN_HEADERS.get(quantity.units, quantity.units)}"] = readings[name].round(3)
-    rows = zip(*map(vectors.cells, columns.values()), strict=True)
-    (folder / names.GROWTH).write_bytes(as_csv([list(columns), *rows]))
+    with (folder / names.GROWTH).open("wb") as file:
+        file.write(as_csv([list(columns)]))
+        for start in range(0, len(source), _ROWS_AT_ONCE):
+            block = (vectors.cells(column[start : start + _ROWS_AT_ONCE]) for column in columns.values())
+            file.write(as_csv(zip(*block, strict=True)))
 
 
 def _perimeters(source: Source, history: History, every_s: float | None) -> Features:

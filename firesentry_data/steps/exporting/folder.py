@@ -3,13 +3,12 @@
 import contextlib
 import json
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from firesentry_data.spec.documents import read_document
 from firesentry_data.spec.errors import InputError, OutputExistsError
 from firesentry_data.spec.export import FILES, SUMMARY, SpreadExport
+from firesentry_data.store import outputs
 
 _SIDECARS = (".aux.xml", ".ovr", "-wal", "-shm")  # a GIS would take an old file's for the new one's
 
@@ -21,14 +20,11 @@ def _summary(folder: Path) -> SpreadExport | None:
         return None
 
 
-def earlier_export(folder: Path, job: str, overwrite: bool) -> SpreadExport | None:
-    """This job's summary, if it is there and may stay. Raises when other work is in the way."""
-    if folder.is_file():
-        raise InputError(f"--out {folder} is a file. Name a folder for the export.")
-    if overwrite:
-        return None
+def finished_export(folder: Path, job: str) -> SpreadExport | None:
+    """This job's summary, if all its files are there. Raises OutputExistsError when other work is in the way."""
     if (found := _summary(folder)) and found.job == job:
-        return found.model_copy(update={"folder": folder})
+        is_whole = all((folder / name).exists() for name in found.files)
+        return found.model_copy(update={"folder": folder}) if is_whole else None
     if taken := next((folder / name for name in (*FILES, SUMMARY) if (folder / name).exists()), None):
         raise OutputExistsError(taken)
     return None
@@ -36,16 +32,11 @@ def earlier_export(folder: Path, job: str, overwrite: bool) -> SpreadExport | No
 
 @contextlib.contextmanager
 def staging(folder: Path, overwrite: bool) -> Iterator[Path]:
-    """Yield a folder whose files move into `folder` when the block ends without an error."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=folder) as staged:
-        yield Path(staged)
-        # The summary goes first, so that after an interruption the same command knows the files for its own.
-        written = sorted(Path(staged).iterdir(), key=lambda each: each.name != SUMMARY)
-        if overwrite:
-            stale = FILES.keys() & earlier.files if (earlier := _summary(folder)) else set()
-            for name, ending in product(stale | {file.name for file in written}, ("", *_SIDECARS)):
-                (folder / (name + ending)).unlink(missing_ok=True)
-        for file in written:
-            if not (folder / file.name).exists():
-                file.replace(folder / file.name)
+    """Yield a folder whose files move into `folder` when the block ends. Without `overwrite`, only the missing ones."""
+    stale = FILES.keys() & earlier.files if overwrite and (earlier := _summary(folder)) else set()
+    sidecars = [name + ending for name in FILES for ending in _SIDECARS] if overwrite else []
+    with outputs.new_files(folder / SUMMARY, [*stale, *sidecars]) as staged:
+        yield staged
+        for file in list(staged.iterdir()):
+            if not overwrite and (folder / file.name).exists():
+                file.unlink()

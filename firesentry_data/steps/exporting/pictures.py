@@ -51,8 +51,7 @@ def _draw_map(folder: Path, source: Source, history: History, sheet: Sheet, isoc
     def placed(geometry: shapely.Geometry) -> shapely.Geometry:
         return shapely.transform(geometry, lambda points: ground.on_map(points, sheet.crs))
 
-    first = source.looks[0]
-    grey = np.where(first.mask() != UNLABELLED, cv2.cvtColor(first.picture(), cv2.COLOR_RGB2GRAY), np.nan)
+    grey = np.where(source.mask(0) != UNLABELLED, cv2.cvtColor(source.picture(0), cv2.COLOR_RGB2GRAY), np.nan)
     chart = Chart(
         sheet.extent,
         metres_per_unit(sheet.crs, np.reshape(sheet.extent, (2, 2)).mean(1)),
@@ -78,13 +77,13 @@ def _video_frames(
     region, ground = source.region, history.ground
     overlay = Overlay(ground.shape, region.attrs.get("camera_shape", ground.shape))
     earlier = {look: overlay.lines(history.perimeter(look)) for look in isochrones}
+    foretold = source.foretold
     for done, index in enumerate(looks, 1):
-        look = source.looks[index]
-        time = f"{on_the_clock(look.elapsed_s)}{'  forecast' * (look.frame is None)}"
+        time = on_the_clock(source.elapsed_s[index]) + ("  forecast" if foretold[index] else "")
         passed = [line for each, lines in earlier.items() if each < index for line in lines]
         area = area_text(history.growth.area[index], ground.unit)
-        yield overlay.frame(look.picture(), overlay.lines(history.perimeter(index)), passed, time, area)
-        progress("Drawing the video", done, len(looks))
+        yield overlay.frame(source.picture(index), overlay.lines(history.perimeter(index)), passed, time, area)
+        progress(f"Region {region.name}: video", done, len(looks))
 
 
 def draw(folder: Path, source: Source, history: History, sheet: Sheet, progress: Progress) -> None:
