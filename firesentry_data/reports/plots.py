@@ -10,6 +10,8 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from firesentry_data.reports import fonts
+
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#27272a", "#999933")
 FAINT = "#71717a"
@@ -25,6 +27,7 @@ _STYLE: dict[str, Any] = {
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
     "figure.constrained_layout.use": True,
+    "font.family": [*fonts.families(), "sans-serif"],
     "font.size": 9,
     "grid.color": "#ececef",
     "legend.frameon": False,
@@ -46,16 +49,15 @@ def figure(width: float = 9.6, height: float = 3.2) -> Iterator[Figure]:
 
 def _saved(plot: Figure, **options: Any) -> bytes:
     buffer = io.BytesIO()
-    with style.context(_STYLE, after_reset=True):
+    with style.context(_STYLE, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # one for each letter, where the system has no font
         plot.savefig(buffer, **options)
     return buffer.getvalue()
 
 
 def svg(plot: Figure) -> bytes:
     """For a page's `figure` macro."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        return _saved(plot, format="svg", metadata={"Date": None})
+    return _saved(plot, format="svg", metadata={"Date": None})
 
 
 def png(plot: Figure) -> bytes:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 import shapely
-from matplotlib import font_manager
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from firesentry_data.geometry import grid
+from firesentry_data.reports.fonts import font_for
 from firesentry_data.reports.overlays import FAINT, INK, OUTLINE, PAPER
 
 _SIDE_PX, _BAR_PX = 720, 36
@@ -20,7 +20,7 @@ class Overlay:
         """Frames get the camera's proportions back, and the even sides that H.264 needs."""
         height, width = (2 * max(1, round(side / max(camera_shape) * _SIDE_PX / 2)) for side in camera_shape)
         self._size, self._scaling = (width, height), grid.scaling(grid_shape, (height, width))
-        self._font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 17)  # Pillow's own lacks the ² of m²
+        self._font = font_for("m²", 17)
 
     def lines(self, perimeter: shapely.MultiPolygon) -> list[np.ndarray]:
         """From the grid to what `frame` draws."""
