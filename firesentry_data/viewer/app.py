@@ -10,9 +10,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 
 from firesentry_data.spec.documents import first_problem
-from firesentry_data.spec.errors import FireSentryError
+from firesentry_data.spec.errors import FireSentryError, explained
 from firesentry_data.viewer import forecasts, labelling, placing, reviewing, watching
-from firesentry_data.viewer.jobs import explained
 from firesentry_data.viewer.site import Site
 
 

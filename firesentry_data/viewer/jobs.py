@@ -6,16 +6,10 @@ from dataclasses import dataclass, replace
 from threading import Event, Lock, Thread
 from typing import Literal
 
-from firesentry_data.spec.errors import FireSentryError, InputError
+from firesentry_data.spec.errors import FireSentryError, InputError, explained
 from firesentry_data.spec.options import Progress
 
 log = logging.getLogger(__name__)
-
-
-def explained(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
-    return str(error) or type(error).__name__
 
 
 class _CancelledError(Exception):

@@ -57,7 +57,7 @@ def prompts(correction: TheCorrection) -> Json:
 
 @router.put("/clicks")
 def save(site: TheSite, correction: TheCorrection, frame: TheFrame, clicks: Clicks) -> None:
-    # A run saves the prompts that it began with, which would undo this.
+    # The run would end without these clicks, and seem to have ignored them.
     site.jobs.require_idle()
     correction.set_points(frame, clicks.object, clicks.points, clicks.labels, clicks.replaces)
 

@@ -1,6 +1,8 @@
 """The pictures that a region offers as a background, and their legends."""
 
+import math
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from firesentry_data.geometry import grid
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.store import LV_PREFIX, UNKNOWN_PALETTE
-from firesentry_data.steps.mask_views import View
+from firesentry_data.steps.masking.views import View
 from firesentry_data.steps.reviewing.pictures import Camera
 from firesentry_data.store.chunks import Array
 from firesentry_data.store.dataset import Region
@@ -26,6 +28,18 @@ _ranges: dict[str, tuple[float, float]] = {}
 
 def _css(colours: np.ndarray) -> list[str]:
     return [f"#{colour.tobytes().hex()}" for colour in colours]
+
+
+def class_colours(count: int) -> np.ndarray:
+    """(count, 3) RGB. Past the ninth, each is the colour of a coarse grid that looks least like any before it."""
+    levels = np.linspace(48, 240, max(7, math.ceil(count ** (1 / 3))))
+    choices = np.vstack([_CLASS_COLOURS, list(product(levels, repeat=3))]).astype(np.uint8)
+    lab = cv2.cvtColor(choices[None], cv2.COLOR_RGB2Lab)[0].astype(float)
+    chosen, apart = [], np.full(len(choices), np.inf)
+    for number in range(count):
+        chosen.append(number if number < len(_CLASS_COLOURS) else int(apart.argmax()))
+        apart = np.minimum(apart, ((lab - lab[chosen[-1]]) ** 2).sum(1))
+    return choices[chosen]
 
 
 def _range(array: Array) -> tuple[float, float]:
@@ -62,7 +76,8 @@ class _Classes:
     array: Array
 
     def paint(self, values: np.ndarray) -> np.ndarray:
-        return _CLASS_COLOURS.take(np.searchsorted(self.array.attrs["flag_values"], values), axis=0, mode="wrap")
+        codes = self.array.attrs["flag_values"]
+        return class_colours(len(codes)).take(np.searchsorted(codes, values), axis=0, mode="clip")
 
     def legend(self) -> Json:
         colours = _css(self.paint(np.array(self.array.attrs["flag_values"])))

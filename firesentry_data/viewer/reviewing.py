@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from firesentry_data.review.events import FrameId
 from firesentry_data.review.ledger import Ledger
 from firesentry_data.spec.documents import Document
+from firesentry_data.spec.errors import explained
 from firesentry_data.spec.review import Picking
 from firesentry_data.spec.store import FIRE
 from firesentry_data.steps.review import review_push
@@ -15,7 +16,6 @@ from firesentry_data.steps.reviewing.frames import Located
 from firesentry_data.steps.reviewing.setup import review_named
 from firesentry_data.store import ledger as journals
 from firesentry_data.viewer import drawing
-from firesentry_data.viewer.jobs import explained
 from firesentry_data.viewer.site import Json, Site, TheFrame, TheRegion, TheSite
 
 router = APIRouter(prefix="/review")

@@ -27,7 +27,8 @@ class Site:
         self.layer_writer = ThreadPoolExecutor(1)
         self.layer_writes: dict[str, Future[None]] = {}
         """The latest for each review."""
-        self.areas: dict[tuple[object, ...], np.ndarray] = {}
+        self.areas: dict[tuple[str, str], tuple[object, np.ndarray]] = {}
+        """By region and layer: what its areas were last measured from, and those."""
         self._opened = "", open_store(root)
 
     @property

@@ -73,12 +73,12 @@ def difference(region: TheRegion, frame: TheFrame, layer: str, other: str) -> Js
 @router.get("/curves")
 def curves(site: TheSite, region: TheRegion, layer: str) -> Json:
     """A layer's area and confidence in each frame."""
-    key = region.name, region.layer(layer).checksum, str(region.attrs.get("grid_to_map"))
-    if key not in site.areas:
-        site.areas[key] = _areas(region, layer)
+    key, version = (region.name, layer), (region.layer(layer).checksum, region.attrs.get("grid_to_map"))
+    if key not in site.areas or site.areas[key][0] != version:
+        site.areas[key] = version, _areas(region, layer)
     confidence = region.arrays.get(CONFIDENCE_PREFIX + layer)
     return {
-        "area": listed(site.areas[key]),
+        "area": listed(site.areas[key][1]),
         "in_metres": "grid_to_map" in region.attrs,
         "confidence": None if confidence is None else listed(confidence.read()),
     }

@@ -3,10 +3,11 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
+from scipy.spatial.distance import pdist
 
 import firesentry_data as fs
 from firesentry_data.synthetic import land
-from firesentry_data.viewer import drawing
+from firesentry_data.viewer import drawing, pictures
 from tests.making import iou
 from tests.viewer.visiting import SPAN_S, Client, RefusedError, filled, fire, write_perfect_forecast
 
@@ -34,6 +35,12 @@ def test_pictures_are_the_stores(client, burned):
         assert name == land.COVERS[code]
         assert {each.tobytes().hex() for each in shown["lv_land_type"][stored.lv_land_type == code]} == {colour[1:]}
     assert pixels(client.get("picture", name="camera", frame=0)).shape == (256, 320, 3)
+
+
+def test_many_classes_each_get_a_colour_of_their_own():
+    colours = pictures.class_colours(40).astype(int)
+    assert (colours[:9] == pictures.class_colours(9)).all()
+    assert pdist(colours).min() > 15
 
 
 def test_a_difference_and_an_unlabelled_frame(client, burned):

@@ -12,12 +12,25 @@ let timer;
 /** The first of the candidates that is allowed. */
 const among = (allowed, ...candidates) => [...candidates, ...allowed].find((each) => allowed.includes(each)) ?? "";
 
+/** A damaged region must not keep the page from opening, so at first the others are tried in its place. */
+async function readRegion(store, names) {
+  const name = among(names, wanted, state.region?.name);
+  try {
+    return { ...store.regions[name], ...(await get("region", { region: name })) };
+  } catch (error) {
+    const others = names.filter((each) => each !== name);
+    if (state.region || !others.length) throw error;
+    complain(error);
+    wanted = null;
+    return readRegion(store, others);
+  }
+}
+
 async function read() {
   const store = await get("store");
-  const name = among(Object.keys(store.regions), wanted);
-  const region = { ...store.regions[name], ...(await get("region", { region: name })) };
+  const region = await readRegion(store, Object.keys(store.regions));
   const layers = Object.keys(region.layers);
-  const moved = state.region && state.region.name !== name;
+  const moved = state.region && state.region.name !== region.name;
   const layer = state.layer === "" && !moved ? "" : among(layers, state.layer, "sam2");
   set({
     store,
