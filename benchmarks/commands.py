@@ -126,7 +126,7 @@ def report(work: Path, data: Path | None, names: Sequence[str], only: Sequence[s
     results, jobs, failed = Results(work), [job for job in JOBS if not only or job.name in only], []
     for name in names:
         for job in jobs if again else ():
-            results.forget(name, job)
+            results.forget(name, job if job.repeatable else BY_NAME[job.after])
         failed += run_all(jobs, name, work, data, results)
     print_tables(names, results)
     if not only or "help" in only:

@@ -49,6 +49,8 @@ class Job:
     """Not timed."""
     amount: tuple[int, str] | None = None
     """Of work, for a job that has a rate."""
+    repeatable: bool = True
+    """Or else the job before it must be repeated too."""
 
     @property
     def command(self) -> tuple[str, ...]:
@@ -78,7 +80,6 @@ def run_once(given: Input) -> None:
     steps = [
         {"ingest": {"source": given.source, **given.options}},
         {"annotate": {"method": "threshold", "layer": "threshold"}},
-        {"export": {"region": "A", "layer": "threshold", "out": given.folder / "export"}},
     ]
     recipe = given.folder / "run" / "recipe.yaml"
     recipe.write_text(json.dumps({"out": recipe.with_name("out"), "store": given.store, "steps": steps}, default=str))
@@ -136,6 +137,7 @@ JOBS = [
         "Those",
         "review-push",
         approve,
+        repeatable=False,
     ),
     Job(
         "export", "export", "export {store} --region A --layer threshold --out {out}", "Region A", "annotate-threshold"
@@ -174,5 +176,5 @@ JOBS = [
         "masks-import",
     ),
     Job("publish", "publish", "publish {store} --out {out}/card", after="annotate-threshold"),
-    Job("run", "run_recipe", "run {out}/recipe.yaml", "Nothing to do", "export", run_once),
+    Job("run", "run_recipe", "run {out}/recipe.yaml", "Nothing to do", "annotate-threshold", run_once),
 ]

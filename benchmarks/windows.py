@@ -14,13 +14,16 @@ WINDOWS = 200
 
 
 def beside_xarray(folders: Folders) -> None:
-    store = release_store(folders)
+    """The first pass decodes the frames, so it is timed apart, and with making the dataset."""
+    store, rng = release_store(folders), np.random.default_rng(0)
     began = time.perf_counter()
     dataset = WindowDataset(store)
-    opening_s = time.perf_counter() - began
+    for index in rng.permutation(len(dataset)):
+        dataset[index]
+    first_s = (time.perf_counter() - began) / len(dataset)
     regions = {name: xr.open_zarr(store, group=name, chunks=None) for name in {w.region.name for w in dataset.windows}}
     ours_s = theirs_s = 0.0
-    for index in np.random.default_rng(0).integers(len(dataset), size=WINDOWS):
+    for index in rng.integers(len(dataset), size=WINDOWS):
         window, began = dataset.windows[index], time.perf_counter()
         ours = dataset[index]["ir"].numpy()
         between = time.perf_counter()
@@ -31,10 +34,9 @@ def beside_xarray(folders: Folders) -> None:
         if not np.array_equal(ours, theirs):
             raise BenchmarkError(f"Window {index} differs from xarray's.")
     header("Reader", "Milliseconds a window", "Speed")
-    row("xarray, `ir` alone, already open", f"{1000 * theirs_s / WINDOWS:.2f}", "1.0×")
-    row("`WindowDataset`, the whole item", f"{1000 * ours_s / WINDOWS:.2f}", f"{theirs_s / ours_s:.1f}×")
-    epoch = len(dataset) / WINDOWS
-    print(
-        f"\nMaking the dataset took {opening_s:.1f} s. With that, one pass over its {len(dataset):,} windows is "
-        f"{theirs_s * epoch / (opening_s + ours_s * epoch):.1f}× faster."
-    )
+    for name, each_s in {
+        "xarray, `ir` alone, already open": theirs_s / WINDOWS,
+        f"`WindowDataset`, the whole item, in the first pass over all {len(dataset):,}": first_s,
+        "The same, later": ours_s / WINDOWS,
+    }.items():
+        row(name, f"{1000 * each_s:.2f}", f"{theirs_s / WINDOWS / each_s:.1f}×")
