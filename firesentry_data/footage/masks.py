@@ -1,7 +1,9 @@
 """Reading fire masks from pictures and videos, however they were coloured."""
 
+import hashlib
 import io
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,15 +12,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from firesentry_data.footage import names, video
+from firesentry_data.footage import names, pictures, video
 from firesentry_data.footage.decoding import Decoded, decode_all
-from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
 
 LazyMask = Callable[[], np.ndarray]
 """Gives a boolean (y, x) mask, so that the work can be done on another thread."""
 
-_JPEG_MAGIC = b"\xff\xd8"
 _NOISE_LEVEL = 8  # a lossy picture no brighter than this is empty; navy, the darkest usual label, has grey level 15
 
 
@@ -42,23 +42,16 @@ def _from_lossy(grey: np.ndarray) -> np.ndarray:
     return grey > (peak // 2 + int(np.searchsorted(bright, bright[-1] / 2))) // 2
 
 
-def _plain_png(data: np.ndarray) -> np.ndarray | None:
-    """Pillow reads the usual 8-bit PNG up to three times as fast as OpenCV, but would round 16-bit colour down."""
-    with suppress(OSError, Image.DecompressionBombError), Image.open(io.BytesIO(data.data), formats=["PNG"]) as image:
-        if image.tile[0].args in ("L", "RGB") and not image.has_transparency_data:
-            return np.asarray(image)
-    return None
-
-
 def read_mask(path: Path) -> np.ndarray:
     """A boolean (y, x) mask: any colour but black, or for a JPEG, over half its label colour. Raises InputError."""
-    require_file(path)
-    data = np.fromfile(path, np.uint8)
-    lossy = data[:2].tobytes() == _JPEG_MAGIC
-    if (picture := _plain_png(data)) is None:
-        picture = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE if lossy else cv2.IMREAD_UNCHANGED)
-    if picture is None:
-        raise InputError(f"{path} is not a readable PNG, BMP, TIFF or JPEG picture.")
+    data, lossy = pictures.read_bytes(path), False
+    with suppress(*pictures.BAD_HEADER), Image.open(io.BytesIO(data.data), formats=["PNG", "JPEG", "TIFF"]) as image:
+        lossy = image.format in ("JPEG", "MPO") or image.info.get("compression") == "jpeg"
+        # Pillow reads the usual 8-bit PNG twice as fast as OpenCV, but has no 16-bit colour and no 64-bit TIFF.
+        if image.format == "PNG" and image.tile[0].args in ("L", "RGB") and not image.has_transparency_data:
+            image.verify()  # decoding does not test the checksums
+            return _from_lossless(np.asarray(Image.open(io.BytesIO(data.data))))
+    picture = pictures.decode(data, cv2.IMREAD_GRAYSCALE if lossy else cv2.IMREAD_UNCHANGED, path)
     if picture.dtype.kind == "f":
         picture = (picture > 0).astype(np.uint8)
     return _from_lossy(picture) if lossy else _from_lossless(picture)
@@ -72,6 +65,17 @@ def mask_files(folder: Path) -> list[Path]:
     if not found:
         raise InputError(f"{folder} holds no masks (PNG, BMP, TIFF or JPEG).")
     return found
+
+
+def fingerprint(paths: Iterable[Path]) -> str:
+    """Of the files' names and all their bytes, since an edit to an uncompressed mask changes neither size nor start."""
+    found = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            found.update(os.fsencode(path.name) + b"/")
+            while chunk := file.read(2**20):
+                found.update(chunk)
+    return found.hexdigest()[:16]
 
 
 def video_masks(path: Path) -> Iterator[tuple[int, LazyMask]]:
@@ -96,7 +100,7 @@ def numbered_files(folder: Path) -> dict[int, Path]:
     return dict(sorted(found.items()))
 
 
-def pair_files(predictions: Path, references: Path, by_name: bool) -> list[tuple[Path, Path]]:
+def pair_files(predictions: Path, references: Path, by_name: bool) -> tuple[list[Path], list[Path]]:
     """Match two folders' masks by name (whatever its case and extension) or in natural order. Raises InputError."""
     ours, theirs = mask_files(predictions), mask_files(references)
     if not by_name:
@@ -104,14 +108,14 @@ def pair_files(predictions: Path, references: Path, by_name: bool) -> list[tuple
             raise InputError(
                 f"{predictions} has {len(ours)} masks and {references} has {len(theirs)}, so they do not pair in order."
             )
-        return list(zip(ours, theirs, strict=True))
+        return ours, theirs
     left, right = _by_stem(ours), _by_stem(theirs)
     if alone := [path for stem, path in (left | right).items() if stem not in left or stem not in right]:
         raise InputError(
             f"The names in {predictions} and {references} differ: {len(alone)} masks, such as {alone[0]}, have no "
             "partner.\nIf the folders show the same frames in the same order, pass --pair-by order."
         )
-    return [(path, right[stem]) for stem, path in left.items()]
+    return ours, [right[stem] for stem in left]
 
 
 def _by_stem(paths: list[Path]) -> dict[str, Path]:

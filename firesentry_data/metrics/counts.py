@@ -1,6 +1,8 @@
 """Confusion counts of fire masks, and the scores of the paper's equations 5 to 8. An undefined score is None."""
 
-from dataclasses import astuple, dataclass
+import math
+import operator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +17,7 @@ def ratio(part: float, whole: float) -> float | None:
 
 
 def defined(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
+    return None if math.isnan(value) else float(value)
 
 
 def scores(cells: np.ndarray) -> np.ndarray:
@@ -41,7 +43,7 @@ class Counts:
     """Pixels of the counted frames that one side or both leave unlabelled."""
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Counts(*map(operator.add, vars(self).values(), vars(other).values()))
 
     @property
     def cells(self) -> tuple[int, int, int, int]:

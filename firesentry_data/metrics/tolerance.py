@@ -17,6 +17,7 @@ Pixel = tuple[float, float]
 
 # A measured pixel of 0.5004 m must not put the third pixel beyond 1.5 m.
 _SLACK = 1.002
+_NO_POINTS = np.empty((0, 2))
 
 
 def resolves(pixel: Pixel, tolerance: float) -> bool:
@@ -75,13 +76,13 @@ class FirePoints:
 
     def add(self, fire: np.ndarray) -> None:
         """Take the next frame's boolean mask."""
-        centres: np.ndarray = np.empty((0, 2))
+        centres: np.ndarray = _NO_POINTS
         if (fresh := fire & ~self._seen).any():
             self._seen |= fire
             _, patches, statistics, centres = cv2.connectedComponentsWithStats(self._seen.view(np.uint8))
             fresh_area = np.bincount(patches[fresh], minlength=len(centres))
             centres = centres[1:][(fresh_area == statistics[:, cv2.CC_STAT_AREA])[1:]]
-        self.by_frame.append(centres * self._pixel)
+        self.by_frame.append(centres * self._pixel if len(centres) else _NO_POINTS)
 
 
 def point_tallies(ours: FirePoints, theirs: FirePoints, tolerances: Sequence[float]) -> np.ndarray:

@@ -10,9 +10,8 @@ import cv2
 import numpy as np
 
 from firesentry_data.review.events import Planned
-from firesentry_data.review.formats.cvat_xml import FIRE_COLOUR
 from firesentry_data.review.shapes import Drawing
-from firesentry_data.spec.review_options import BACKGROUND_LABEL, FIRE_LABEL
+from firesentry_data.spec.review_options import BACKGROUND_LABEL, FIRE_COLOUR, FIRE_LABEL
 
 LABELS = [{"name": FIRE_LABEL, "color": FIRE_COLOUR}, {"name": BACKGROUND_LABEL, "color": "#000000"}]
 
@@ -73,6 +72,9 @@ class Work:
 
 class Channel(Protocol):
     """Each method can be repeated without harm. InputError concerns one task, and any other error all of them."""
+
+    def reaches(self, person: str) -> bool:
+        """False once their account is gone."""
 
     def send(self, parcel: Parcel, reasons: list[Remark]) -> str:
         """Make the task, or finish making it, and return its address."""

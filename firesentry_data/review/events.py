@@ -1,5 +1,6 @@
 """What the ledger records. Nothing here knows of CVAT. A field that ends in `mask` holds the hash of a kept mask."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
@@ -8,8 +9,12 @@ from firesentry_data.spec.documents import Document
 from firesentry_data.spec.options import Meaning
 from firesentry_data.spec.review import Picking, TaskKind
 
+FileName = Annotated[str, Field(pattern=r"^\w[^/\\:]*$")]
+"""A ledger may come from someone else, and must not lead a task's folder or archive astray."""
 
-class FrameId(Document):
+
+@dataclass(frozen=True, slots=True)
+class FrameId:
     """A frame by where it was filmed, which stays true when its number in the store changes."""
 
     region: str
@@ -60,9 +65,10 @@ class Picked(Document):
     """Identifies the grid that `grid_mask` lies on."""
 
 
-class Item(Document):
+@dataclass(frozen=True, slots=True)
+class Item:
     frame: FrameId
-    name: str
+    name: FileName
     """The picture's file name."""
     mask: str | None
 
@@ -71,7 +77,7 @@ class Planned(Document):
     """A task is due. It is recorded before it is sent, so that a send that fails can be taken up again."""
 
     event: Literal["planned"] = "planned"
-    task: str
+    task: FileName
     kind: TaskKind
     person: str
     items: list[Item]
@@ -141,4 +147,4 @@ class Pointed(Document):
 
 
 Event = Settings | Picked | Planned | Sent | Withdrawn | Drafted | Finished | Dropped | Verdict | Pointed
-EVENTS = TypeAdapter(list[Annotated[Event, Field(discriminator="event")]])
+EVENT = TypeAdapter[Event](Annotated[Event, Field(discriminator="event")])

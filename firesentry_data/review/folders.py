@@ -8,15 +8,18 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from firesentry_data.review.channel import LABELS, Parcel, Remark, Work
 from firesentry_data.review.events import Planned
 from firesentry_data.review.formats import cvat_xml
+from firesentry_data.review.formats.bundles import Walk
 from firesentry_data.review.formats.reading import FORMATS, read_export
 from firesentry_data.review.shapes import Drawing
 from firesentry_data.review.verdicts import parse
 from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.limits import check_file_size
 from firesentry_data.spec.review_options import FIRE_LABEL
 from firesentry_data.store.outputs import new_folder, write_file
 
 RETURNED, VERDICTS, REASONS = "returned", "verdicts.txt", "reasons.txt"
 _REST = "rest"
+_MAX_VERDICTS_BYTES = 2**24
 _CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 _SETUP = """{task}, for {person}
@@ -42,8 +45,12 @@ _MEANINGS = {"active": "ground that is on fire", "affected": "burning and burned
 class Folders:
     root: Path
     meaning: str
+    walk: Walk
     resend: bool = False
     """Whether a folder that is not there counts as deleted. Usually it is with its person."""
+
+    def reaches(self, person: str) -> bool:
+        return True
 
     def send(self, parcel: Parcel, reasons: list[Remark]) -> str:
         plan = parcel.plan
@@ -60,11 +67,14 @@ class Folders:
                 (folder / "README.txt").write_text(text, "utf-8")
                 parcel.write_pictures(folder / "images.zip")
                 if drawn:
-                    with ZipFile(folder / "annotations.zip", "w", ZIP_DEFLATED) as archive:
-                        archive.writestr(cvat_xml.NAME, cvat_xml.write(parcel.masks()))
+                    with (
+                        ZipFile(folder / "annotations.zip", "w", ZIP_DEFLATED) as archive,
+                        archive.open(cvat_xml.NAME, "w", force_zip64=True) as file,
+                    ):
+                        file.writelines(cvat_xml.write(parcel.masks()))
                 if judged:
                     lines = "".join(f"{name}: \n" for name in [*(item.name for item in plan.items), _REST])
-                    (folder / VERDICTS).write_text(_VERDICTS_HEAD + lines)
+                    (folder / VERDICTS).write_text(_VERDICTS_HEAD + lines, "utf-8")
         self.tell(plan, plan.task, reasons)
         return plan.task
 
@@ -81,7 +91,7 @@ class Folders:
         if not folder.is_dir():
             away = f"Its folder is not in {self.root}. Put it back there, or make it again with --resend."
             return None if self.resend else [Work([], False, notes=[away])]
-        drawings, notes = _read_returned(folder / RETURNED, names)
+        drawings, notes = _read_returned(folder / RETURNED, names, self.walk)
         if plan.kind != "review":
             return [] if drawings is None else [Work(names, True, drawings=drawings, notes=notes)]
         remarks = _read_verdicts(folder / VERDICTS, names)
@@ -94,22 +104,23 @@ def _key(name: str) -> str:
     return PureWindowsPath(name.strip()).stem.casefold()
 
 
-def _read_returned(folder: Path, names: list[str]) -> tuple[dict[str, Drawing] | None, list[str]]:
+def _read_returned(folder: Path, names: list[str], walk: Walk) -> tuple[dict[str, Drawing] | None, list[str]]:
     found = sorted(each for each in folder.glob("[!.]*") if each.name not in _CLUTTER)
     if not found:
         return None, []
     if len(found) > 1 and any(each.suffix.lower() == ".zip" for each in found):
         raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}. Keep only the newest export.")
     path = found[0] if len(found) == 1 and found[0].is_file() else folder
-    export = read_export(path, FIRE_LABEL)
+    export = read_export(path, FIRE_LABEL, walk)
     if export.frames is not None:
-        if export.frames and export.frames[-1] >= len(names):
+        if export.frames[-1] >= len(names):
             raise InputError(f"{path} reaches frame {export.frames[-1]}, but its task has {len(names)} pictures.")
-        empty = sum(not drawing.shapes for drawing in export.drawings)
+        drawings = {names[frame]: export.drawing(position) for position, frame in enumerate(export.frames)}
+        empty = sum(not drawing.shapes for drawing in drawings.values())
         notes = [f'{empty} frames without shapes count as "no fire": this format does not show deleted ones.']
-        return dict(zip((names[at] for at in export.frames), export.drawings, strict=True)), notes if empty else []
-    known, drawings = {_key(name): name for name in names}, dict[str, Drawing]()
-    for drawing in export.drawings:
+        return drawings, notes if empty else []
+    known, drawings = {_key(name): name for name in names}, {}
+    for drawing in map(export.drawing, range(len(export.names))):
         if (name := known.pop(_key(drawing.name), None)) is None:
             raise InputError(f"{path} lists {drawing.name} twice, or it is not this task's. Is it in the right folder?")
         drawings[name] = drawing
@@ -117,8 +128,11 @@ def _read_returned(folder: Path, names: list[str]) -> tuple[dict[str, Drawing] |
 
 
 def _read_verdicts(path: Path, names: list[str]) -> list[Remark]:
+    if not path.is_file():
+        return []
+    check_file_size(path, _MAX_VERDICTS_BYTES, "Keep to a line for each picture.")
     try:
-        lines = path.read_text("utf-8-sig").splitlines() if path.exists() else []
+        lines = path.read_text("utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as that.") from None
     known, remarks = {spelling: name for name in names for spelling in (name, _key(name))}, []

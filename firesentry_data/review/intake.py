@@ -9,7 +9,7 @@ from firesentry_data.review import events, verdicts
 from firesentry_data.review.channel import Work
 from firesentry_data.review.events import Event, Item
 from firesentry_data.review.ledger import Ledger, Task
-from firesentry_data.review.shapes import Drawing, Shape, paint
+from firesentry_data.review.shapes import MAX_COORDINATE, Drawing, Shape, paint
 from firesentry_data.review.verdicts import Opinion
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.prompts import MAX_POINTS
@@ -31,8 +31,7 @@ class Intake:
     """Why a frame was refused. It stays in its task, and the others go on."""
 
     def news(self) -> list[Event]:
-        names, drawings = set(self.work.names), self.work.drawings or {}
-        items = [item for item in self.ledger.current_items(self.task) if item.name in names]
+        items, drawings = self.ledger.current_items(self.task, self.work.names), self.work.drawings or {}
         self.notes += self.work.notes
         shapes = [shape for drawing in drawings.values() for shape in drawing.shapes]
         # Someone who only places prompts has not said that the other frames are free of fire.
@@ -62,8 +61,10 @@ class Intake:
     def _points(self, item: Item, drawing: Drawing) -> Iterator[Event]:
         person, clicks = self.task.plan.person, _clicks(drawing)
         numbers = [number for shape in clicks for number in shape.points]
-        if any(len(shape.points) % 2 for shape in clicks) or not np.isfinite(numbers).all():
-            raise InputError(f"{item.name}: its points are not pairs of numbers.")
+        if any(len(shape.points) % 2 for shape in clicks) or not (np.abs(numbers) <= MAX_COORDINATE).all():
+            raise InputError(f"{item.name}: its points are not pairs of numbers, or lie far outside the picture.")
+        if any(shape.group < 0 for shape in clicks):
+            raise InputError(f"{item.name}: its points are in a group with a negative number.")
         if len(numbers) > 2 * MAX_POINTS:
             raise InputError(f"{item.name} has more than {MAX_POINTS} points.")
         points = [

@@ -4,13 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import get_args
 
+from pydantic import ValidationError
+
 from firesentry_data.review import events
 from firesentry_data.review.events import Event, FrameId
 from firesentry_data.review.rules import Standing
+from firesentry_data.spec.documents import first_problem
+from firesentry_data.spec.errors import StoreError
 from firesentry_data.spec.review import FrameState, ReviewSummary
 from firesentry_data.store.ledger import Journal, appending
 
@@ -24,6 +29,11 @@ class Task:
     heard: dict[FrameId, Event] = field(default_factory=dict)
     """The last mask or verdict that it gave for each frame."""
 
+    @cached_property
+    def items(self) -> dict[str, events.Item]:
+        """By their pictures' names."""
+        return {item.name: item for item in self.plan.items}
+
 
 class Ledger:
     """The review whose accepted masks are the layer `name`."""
@@ -34,8 +44,11 @@ class Ledger:
         self.name, self.journal = name, journal
         self.frames: dict[FrameId, Standing] = {}
         self.tasks: dict[str, Task] = {}
-        for event in events.EVENTS.validate_python(journal.records):
-            self._apply(event)
+        try:
+            for record in journal.records:
+                self._apply(events.EVENT.validate_python(record))
+        except ValidationError as error:
+            raise StoreError(f"{journal.folder} is not a ledger of this version: {first_problem(error)}") from None
 
     @classmethod
     def read(cls, root: Path, name: str) -> "Ledger":
@@ -90,7 +103,7 @@ class Ledger:
             if plan.kind == "review":
                 standing.review_tasks[plan.person] = plan.task
             else:
-                standing.drawing_task, standing.returned = plan.task, False
+                standing.annotator, standing.drawing_task, standing.returned = plan.person, plan.task, False
 
     def _withdraw(self, task: Task) -> None:
         for standing in (self.frames[item.frame] for item in self.current_items(task)):
@@ -103,18 +116,19 @@ class Ledger:
     def state(self, frame: FrameId) -> FrameState:
         return self.frames[frame].state(self.settings)
 
-    def current_items(self, task: Task) -> list[events.Item]:
-        """Those of a task's frames that no later task or mask has taken from it."""
+    def current_items(self, task: Task, names: Sequence[str] | None = None) -> list[events.Item]:
+        """Those of a task's frames, or of the ones named, that no later task or mask has taken from it."""
         plan = task.plan
+        items = plan.items if names is None else [task.items[name] for name in names]
 
         def holder(standing: Standing) -> str | None:
             return standing.review_tasks.get(plan.person) if plan.kind == "review" else standing.drawing_task
 
-        return [item for item in plan.items if holder(self.frames[item.frame]) == plan.task]
+        return [item for item in items if holder(self.frames[item.frame]) == plan.task]
 
-    def awaited_items(self, task: Task) -> list[events.Item]:
+    def awaited_items(self, task: Task, names: Sequence[str] | None = None) -> list[events.Item]:
         """Those that the review cannot go on without."""
-        items = [item for item in self.current_items(task) if self.state(item.frame) == task.plan.kind]
+        items = [item for item in self.current_items(task, names) if self.state(item.frame) == task.plan.kind]
         if task.plan.kind == "review":
             return [item for item in items if task.plan.person not in self.frames[item.frame].verdicts]
         return [item for item in items if not self.frames[item.frame].returned]

@@ -55,11 +55,13 @@ def tasks_due(ledger: Ledger, numbers: Mapping[FrameId, int]) -> list[Planned]:
         for kind, person, mask in _wanted(ledger, frame):
             items[frame.region, kind, person].append(Item(frame=frame, name=picture_name(numbers[frame]), mask=mask))
 
+    return [planned(ledger, kind, person, listed) for (_, kind, person), listed in items.items()]
+
+
+def planned(ledger: Ledger, kind: TaskKind, person: str, items: list[Item]) -> Planned:
+    """A new task for frames of one region."""
+    region = items[0].frame.region
     earlier = [(each.plan.items[0].frame.region, each.plan.kind, each.plan.person) for each in ledger.tasks.values()]
-    due = []
-    for (region, kind, person), listed in items.items():
-        # The name also serves as a folder's, and its random end is what finds the task again after a lost reply.
-        parts = ledger.name[:30], region[:30], f"{kind}-{earlier.count((region, kind, person)) + 1}", person[:40]
-        name = re.sub(r"\s", "-", "_".join([*parts, uuid4().hex[:8]]))
-        due.append(Planned(task=name, kind=kind, person=person, items=listed))
-    return due
+    # The name also serves as a folder's, and its random end is what finds the task again after a lost reply.
+    parts = ledger.name[:30], region[:30], f"{kind}-{earlier.count((region, kind, person)) + 1}", person[:40]
+    return Planned(task=re.sub(r"\s", "-", "_".join([*parts, uuid4().hex[:8]])), kind=kind, person=person, items=items)

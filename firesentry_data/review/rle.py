@@ -1,5 +1,6 @@
 """COCO's run lengths: down the columns of the whole picture, starting with background."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,16 +14,23 @@ def encode(mask: np.ndarray) -> list[int]:
     return np.diff(np.flatnonzero(np.diff(flat, prepend=False)), prepend=0, append=flat.size).tolist()
 
 
-def decode(counts: Sequence[int] | str, size: Size) -> np.ndarray:
-    """From a list, or from COCO's compressed text. Raises ValueError, where pycocotools would not check."""
-    runs = _expand(counts) if isinstance(counts, str) else counts
-    if min(runs, default=0) < 0 or sum(runs) != size[0] * size[1]:
-        raise ValueError("its runs do not fill the picture")
-    return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(size, order="F")
+def unrolled(runs: Sequence[float], pixels: int) -> np.ndarray:
+    """The boolean pixels, of which there must be that many. Raises ValueError, where pycocotools would not check."""
+    lengths = np.array(runs, float)
+    if not ((lengths >= 0) & (lengths <= pixels) & (lengths == np.floor(lengths))).all() or lengths.sum() != pixels:
+        raise ValueError("its runs do not fill it")
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths.astype(int))
+
+
+def decode(counts: Sequence[float] | str, size: Size) -> np.ndarray:
+    """From a list, or from COCO's compressed text. Raises ValueError."""
+    return unrolled(_expand(counts) if isinstance(counts, str) else counts, size[0] * size[1]).reshape(size, order="F")
 
 
 def _expand(text: str) -> list[int]:
     """Each character holds five bits and a flag for more. From the fourth on, a run is relative to the last but one."""
+    if not re.fullmatch("[0-o]*[0-O]", text):
+        raise ValueError("its compressed runs are damaged")
     runs: list[int] = []
     value = shift = 0
     for character in text:

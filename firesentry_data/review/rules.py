@@ -6,7 +6,7 @@ from firesentry_data.review.events import Finished, Picked, Pointed, Settings, V
 from firesentry_data.spec.review import FrameState
 
 
-@dataclass
+@dataclass(slots=True)
 class Standing:
     picked: Picked
     annotator: str

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-from cvat_sdk.masks import decode_mask, encode_mask
 
 from firesentry_data.geometry.grid import Shape as Size
 from firesentry_data.review import rle
 from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.limits import check_frame_size
 
-MAX_SIDE = 8192
-_MAX_COORDINATE, _MAX_PERIMETER = 2**16, 2**22
+MAX_COORDINATE, _MAX_PERIMETER = 2**16, 2**20
+_MAX_PAINTED = 2**34
+"""A frame's shapes times its pixels, which is what painting it costs."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class Shape:
     """Degrees, clockwise about the centre."""
     group: int = 0
     outside: bool = False
-    pixels: Callable[[], np.ndarray] | None = None
-    """In place of `points`, for a shape that a file holds as a picture."""
+    pixels: Callable[[Size], np.ndarray] | None = None
+    """In place of `points`, for a shape that a file holds as a picture. Raises ValueError unless it is of that size."""
 
     def is_labelled(self, label: str) -> bool:
         return self.label.casefold() == label.casefold()
@@ -49,20 +50,27 @@ class Drawing:
 
 def mask_points(mask: np.ndarray) -> list[float] | None:
     """The points of one lossless mask shape. An empty mask has none, because CVAT refuses it."""
+    from cvat_sdk.masks import encode_mask
+
     return encode_mask(mask) if mask.any() else None
 
 
 def _mask(shape: Shape, size: Size) -> np.ndarray:
-    runs = shape.points[:-4]
-    if min(runs, default=0) < 0 or sum(runs) > size[0] * size[1]:
-        raise ValueError("its runs do not fit the picture")
-    return decode_mask(shape.points, image_height=size[0], image_width=size[1])
+    *runs, left, top, right, bottom = shape.points
+    if not (0 <= left <= right < size[1] and 0 <= top <= bottom < size[0]) or any(
+        each % 1 for each in shape.points[-4:]
+    ):
+        raise ValueError("its bounding box is not within the picture's pixels")
+    canvas = np.zeros(size, bool)
+    box = canvas[int(top) : int(bottom) + 1, int(left) : int(right) + 1]
+    box[:] = rle.unrolled(runs, box.size).reshape(box.shape)
+    return canvas
 
 
 def _filled(corners: np.ndarray, size: Size) -> np.ndarray:
     if len(corners) < 3:
         raise ValueError("it has fewer than three corners")
-    if np.abs(np.diff(corners, axis=0)).sum() > _MAX_PERIMETER:
+    if np.abs(corners - np.roll(corners, 1, axis=0)).sum() > _MAX_PERIMETER:
         raise ValueError("its outline is too long")
     return rle.fill_polygon(np.round(corners, 2).ravel().tolist(), size)
 
@@ -89,25 +97,25 @@ _FILLERS = {"mask": _mask, "polygon": _polygon, "rectangle": _rectangle, "ellips
 
 
 def _cover(shape: Shape, size: Size, name: str) -> np.ndarray:
-    place = f"{name}: the {shape.type} labelled {shape.label!r}"
+    place = f"{name}: the {shape.type[:60]} labelled {shape.label[:60]!r}"
     if shape.type not in _FILLERS:
         raise InputError(f"{place} covers no pixels. Remove it, or draw a mask, polygon, rectangle or ellipse.")
     try:
         numbers = np.abs([shape.rotation, *(shape.points[-4:] if shape.type == "mask" else shape.points)])
-        if not (numbers <= _MAX_COORDINATE).all():
+        if not (numbers <= MAX_COORDINATE).all():
             raise ValueError("it lies far outside the picture")
-        pixels = shape.pixels() if shape.pixels else _FILLERS[shape.type](shape, size)
-        if pixels.shape != size:
-            raise ValueError("it is of another size than the picture")
+        return shape.pixels(size) if shape.pixels else _FILLERS[shape.type](shape, size)
     except ValueError as error:
         raise InputError(f"{place} cannot be converted: {error}.") from None
-    return pixels
 
 
 def paint(shapes: Sequence[Shape], size: Size, label: str, name: str) -> np.ndarray:
     """Where `label` is on top, as a boolean mask. Raises InputError, naming the frame `name` and the shape."""
-    if not 0 < min(size) <= max(size) <= MAX_SIDE:
-        raise InputError(f"{name} is {size[1]}×{size[0]}; the limit is {MAX_SIDE}×{MAX_SIDE}.")
+    if min(size) < 1:
+        raise InputError(f"{name} is {size[1]}×{size[0]}, so it has no pixels.")
+    check_frame_size(name, size[1], size[0])
+    if len(shapes) > (most := _MAX_PAINTED // (size[0] * size[1])):
+        raise InputError(f"{name} has {len(shapes):,} shapes; the limit at its size is {most:,}. Join them into masks.")
     # The export turns rotated rectangles into polygons and merges groups, each of which moves them last in a tie.
     ordered = sorted(shapes, key=lambda shape: shape.type == "rectangle" and bool(shape.rotation))
     parts, groups = [(shape, [shape]) for shape in ordered if not shape.group], defaultdict(list)

@@ -1,28 +1,65 @@
 """CVAT's tracks, which hold keyframes only, as a shape on every frame."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from firesentry_data.review.shapes import Shape
+from firesentry_data.review.shapes import MAX_COORDINATE, Shape
 
 
-def unroll(keyframes: dict[int, Shape], frames: range) -> Iterator[tuple[int, Shape]]:
-    """A track on each of `frames` that it shows on. It lasts to their end unless a keyframe is `outside`.
+class _Leg(NamedTuple):
+    """From one keyframe to the next."""
 
-    Points count on their keyframes alone: those are the ones that someone placed.
-    """
-    for start, end in pairwise([*sorted(keyframes), frames.stop]):
-        first, second = keyframes[start], keyframes.get(end)
-        shown = range(start, start + 1 if first.type == "points" else min(end, frames.stop))
-        for frame in () if first.outside else filter(frames.__contains__, shown):
-            moving = second is not None and frame > start
-            yield frame, _between(first, second, (frame - start) / (end - start)) if second and moving else first
+    order: int
+    shown: range
+    start: int
+    end: int
+    first: Shape
+    second: Shape | None
+
+    def at(self, frame: int) -> Shape:
+        if self.second is None or frame == self.start:
+            return self.first
+        return _between(self.first, self.second, (frame - self.start) / (self.end - self.start))
+
+
+class Tracks:
+    """A frame's shapes are worked out when it is asked for, since a few keyframes can span a million frames."""
+
+    def __init__(self) -> None:
+        self._count, self._levels = 0, set[int]()
+        self._legs = defaultdict[tuple[int, int], list[_Leg]](list)
+
+    def add(self, keyframes: dict[int, Shape], frames: range) -> None:
+        """A track on those of `frames` that it shows on. It lasts to their end unless a keyframe is `outside`.
+
+        Points count on their keyframes alone: those are the ones that someone placed.
+        """
+        self._count += 1
+        for start, end in pairwise([*sorted(keyframes), frames.stop]):
+            first = keyframes[start]
+            shown = range(max(start, frames.start), min(start + 1 if first.type == "points" else end, frames.stop))
+            if shown and not first.outside:
+                # Filed by the smallest aligned power of two that holds it, so that a frame has few files to search.
+                level = (shown.start ^ shown[-1]).bit_length()
+                self._legs[level, shown.start >> level].append(
+                    _Leg(self._count, shown, start, end, first, keyframes.get(end))
+                )
+                self._levels.add(level)
+
+    def at(self, frame: int) -> list[Shape]:
+        """In the order in which their tracks were added."""
+        near = (leg for level in self._levels for leg in self._legs.get((level, frame >> level), ()))
+        return [leg.at(frame) for leg in sorted((leg for leg in near if frame in leg.shown), key=lambda leg: leg.order)]
 
 
 def _between(first: Shape, second: Shape, share: float) -> Shape:
+    for shape in (first, second):
+        if shape.type != "mask" and not (np.abs([shape.rotation, *shape.points]) <= MAX_COORDINATE).all():
+            return shape  # for painting to refuse
     if first.type != second.type:
         return replace(first, type=f"track from {first.type} to {second.type}")
     if first.type in ("rectangle", "ellipse") and len(first.points) == len(second.points):
@@ -43,12 +80,19 @@ def _distances(outline: np.ndarray) -> np.ndarray:
     return np.cumsum([0, *np.linalg.norm(np.diff(outline, axis=0), axis=1)])
 
 
+def _nearest(rising: np.ndarray, targets: np.ndarray) -> list[int]:
+    """For each target the position of the nearest value, or the first of those that are equally near."""
+    right = np.searchsorted(rising, targets).clip(1, len(rising) - 1)
+    nearer = np.where(targets - rising[right - 1] <= rising[right] - targets, right - 1, right)
+    return np.searchsorted(rising, rising[nearer]).tolist()
+
+
 def _partners(before: np.ndarray, after: np.ndarray) -> list[list[int]]:
     """For each corner of one outline, those of the other that lie about as far round. Every corner gets a partner."""
     ours, theirs = (along / (along[-1] or 1) for along in map(_distances, (before, after)))
-    partners = [[int(np.abs(theirs - each).argmin())] for each in ours]
+    partners, back = [[each] for each in _nearest(theirs, ours)], _nearest(ours, theirs)
     for lonely in set(range(len(theirs))) - {each[0] for each in partners}:
-        partners[int(np.abs(ours - theirs[lonely]).argmin())].append(lonely)
+        partners[back[lonely]].append(lonely)
     return [sorted(each) for each in partners]
 
 

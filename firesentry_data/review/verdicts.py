@@ -1,5 +1,6 @@
 """What a reviewer's words mean. Anything but a plain approval is a rejection, so a slip never accepts a mask."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +21,9 @@ class Opinion:
 
 
 def rejection(reason: str, where: Sequence[float] = ()) -> Opinion:
-    return Opinion(False, reason[:MAX_REASON] or "no reason given", where)
+    """Half of a character, or a spot that is no number, is left out, since the ledger could not hold it."""
+    text = reason[:MAX_REASON].encode(errors="replace").decode()
+    return Opinion(False, text or "no reason given", where if all(map(math.isfinite, where)) else ())
 
 
 def parse(remark: Remark) -> tuple[Opinion, bool]:
@@ -43,7 +46,7 @@ def opinions(remarks: Sequence[Remark]) -> tuple[dict[str, Opinion], Opinion | N
         if covers_rest:
             rest = Opinion(opinion.approved, opinion.reason)
         elif before and not before.approved and not opinion.approved:
-            found[remark.name] = Opinion(False, f"{before.reason}; {opinion.reason}", before.where)
+            found[remark.name] = rejection(f"{before.reason}; {opinion.reason}", before.where)
         else:
             found[remark.name] = opinion
     return found, rest

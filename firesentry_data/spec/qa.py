@@ -97,6 +97,8 @@ class RegionScores(Scores):
     """In turn the frame with the most wrong pixels and the one with the lowest fire IoU, passing over neighbours."""
     reviews: dict[str, ReviewSummary]
     """By layer, for each side that came through review."""
+    checksums: dict[str, str]
+    """By layer, its `checksum` attribute when it was scored. A folder has none."""
 
 
 class Check(Document):
@@ -116,6 +118,8 @@ class QaReport(Document):
 
     pred: str
     ref: str
+    job: str | None = None
+    """With `--out`, a fingerprint of the masks and settings, by which a rerun finds the work done."""
     regions: dict[str, RegionScores]
     overall: Scores
     mean_of_regions: Rates

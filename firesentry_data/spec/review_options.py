@@ -5,6 +5,7 @@ from typing import Literal
 MaskFormat = Literal["png", "coco", "cvat"]
 
 FIRE_LABEL, BACKGROUND_LABEL = "fire", "background"
+FIRE_COLOUR = "#00b4ff"  # no infrared palette paints hot ground blue
 REVIEWED_LAYER = "reviewed"
 APPROVALS = 2
 EVERY = 30

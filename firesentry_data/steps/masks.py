@@ -2,27 +2,19 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.spec.options import Meaning, Numbering, PathLike, Progress, no_progress
 from firesentry_data.spec.review import Exported
 from firesentry_data.spec.review_options import FIRE_LABEL, MaskFormat
 from firesentry_data.spec.summaries import Labelled
-from firesentry_data.steps import mask_exports
 from firesentry_data.steps.arguments import checked
-from firesentry_data.steps.mask_sources import files_within, read_source
-from firesentry_data.steps.mask_views import View
+from firesentry_data.steps.masking import exports
+from firesentry_data.steps.masking.sources import read_source
+from firesentry_data.steps.masking.views import onto_grid
+from firesentry_data.steps.reviewing.history import History
 from firesentry_data.store import layers, provenance
-from firesentry_data.store.dataset import Region, open_store
-from firesentry_data.store.outputs import new_folder
-
-__all__ = ["export_masks", "files_within", "import_masks", "onto_grid"]
-
-
-def onto_grid(region: Region, frame: int, mask: np.ndarray) -> np.ndarray:
-    """A boolean mask of the camera's whole view, at any resolution, as a layer would store it."""
-    return View.of_camera(region, frame, (mask.shape[0], mask.shape[1])).stored(mask)
+from firesentry_data.store.dataset import open_store
+from firesentry_data.store.outputs import claim
 
 
 @checked
@@ -52,7 +44,7 @@ def import_masks(
         InputError, OutputExistsError, StoreError
     """
     target = open_store(store).region(region)
-    path, recorded = mask_exports.exported_part(Path(source), region)
+    path, recorded = exports.exported_part(Path(source), region)
     found, meaning = read_source(path, target, numbering, label), meaning or recorded or "affected"
     settings = {"files": found.fingerprint, "meaning": meaning, "numbering": numbering}
     record = provenance.record("masks import", settings, frames=layers.spans(found.frames), causal=False)
@@ -90,24 +82,15 @@ def export_masks(
     Raises:
         InputError, OutputExistsError, StoreError
     """
-    selected, folder = open_store(store).with_layer(layer, regions), Path(out)
-    meanings = {each.name: each.layer(layer).attrs["meaning"] for each in selected}
+    opened, folder = open_store(store), Path(out)
+    selected = opened.with_layer(layer, regions)
     # A layer's attributes hold its checksum, and its provenance, which also shows an edit finer than the grid.
-    made_from = [[each.layer(layer).attrs, each["ir"].checksum] for each in selected]
-    job = provenance.fingerprint([meanings, made_from, format, camera_size, images, footage is None])
-    done = manifest = mask_exports.finished(folder, job, overwrite)
-    if manifest is None:
-        with new_folder(folder) as partial:
-            frames = {}
-            for region in selected:
-                own = partial / region.name if len(selected) > 1 else partial
-                height, width = region.attrs["camera_shape"] if camera_size else region.grid_shape
-                views = mask_exports.write_region(own, region, layer, format, (height, width), progress)
-                frames[region.name] = len(views)
-                if images:
-                    mask_exports.write_images(own / "images", views, [Path(footage)] if footage else [])
-            manifest = mask_exports.Manifest(
-                job=job, meanings=meanings, frames=frames, files=mask_exports.files_in(partial)
-            )
-            (partial / mask_exports.MANIFEST).write_text(manifest.model_dump_json(), "utf-8")
-    return Exported(layer=layer, format=format, folder=folder, frames=manifest.frames, already_done=done is not None)
+    made_from = {each.name: [each.layer(layer).attrs, each["ir"].checksum] for each in selected}
+    job = provenance.fingerprint([made_from, format, camera_size, images, images and footage is not None])
+    with claim(folder):
+        done = manifest = exports.finished(folder, job, overwrite)
+        if manifest is None:
+            request = exports.Request(layer, format, camera_size, images, [Path(footage)] if footage else [])
+            manifest = exports.write(folder, job, History(opened), selected, request, progress)
+    frames = {name: sum(stop - start for start, stop in spans) for name, spans in manifest.frames.items()}
+    return Exported(layer=layer, format=format, folder=folder, frames=frames, already_done=done is not None)

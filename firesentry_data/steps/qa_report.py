@@ -1,30 +1,46 @@
 """`firesentry-data qa-report`"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from firesentry_data.metrics.tolerance import Pixel
 from firesentry_data.reports.tables.qa import verdict
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import PairBy, PathLike, Progress, no_progress
 from firesentry_data.spec.qa import Check, QaReport, RegionScores, Scores, ThresholdError, Unit
 from firesentry_data.steps.arguments import Positive, checked
-from firesentry_data.steps.comparing import summaries
-from firesentry_data.steps.comparing.measuring import measure
+from firesentry_data.steps.comparing import files, summaries
+from firesentry_data.steps.comparing.measuring import Measured, measure
 from firesentry_data.steps.comparing.notes import notes
 from firesentry_data.steps.comparing.pairs import Comparison, of_folders
+from firesentry_data.store import provenance
 from firesentry_data.store.dataset import as_names, open_store
+from firesentry_data.store.outputs import claim
 
-PAGE_FILE = "report.html"
+PAGE_FILE = files.PAGE
 
-_TOLERANCES: dict[Unit, list[float]] = {"m": [1.5, 2, 2.5, 3], "px": [3, 4, 5, 6]}
+_TOLERANCES: dict[Unit, list[float]] = {"m": [1.5, 2.0, 2.5, 3.0], "px": [3.0, 4.0, 5.0, 6.0]}
 """The columns of the paper's Table 6."""
 
 Share = Annotated[float, Field(ge=0, le=1)]
-_Thresholds = dict[tuple[Literal["min", "max"], str], float | None]
+
+
+@dataclass(frozen=True)
+class _Request:
+    """All that decides a report, apart from the masks."""
+
+    pred: str
+    ref: str
+    pixel_sizes_m: dict[str, Pixel | None]
+    tolerances: list[float]
+    unit: Unit
+    thresholds: list[tuple[Literal["min", "max"], str, float | None]]
+    each_region: bool
 
 
 @checked
@@ -60,7 +76,8 @@ def qa_report(
         tolerances: For fire lines and points. By default 1.5 to 3 m, or 3 to 6 px.
         min_accuracy, min_miou, min_iou, max_commission, max_omission, max_false_positive_rate: Thresholds for the
             overall pooled scores, and with `each_region` for each region's as well.
-        out: A folder in which to write the report as JSON, CSV and HTML.
+        out: A folder in which to write the report as JSON, CSV and HTML. If it holds the report of these very
+            masks and settings, that is returned at once.
 
     Raises:
         ThresholdError: A score missed its threshold. The error's `report` is the whole report.
@@ -69,56 +86,27 @@ def qa_report(
     if out is not None and Path(out).is_file():
         raise InputError(f"--out {out} is a file. Name a folder for the report.")
     comparison = _compare(store, pred, ref, as_names(regions), pair_by)
-    radii = sorted(set(tolerances)) or _TOLERANCES[tolerance_unit]
     given = pixel_size if pixel_size is None or isinstance(pixel_size, tuple) else (pixel_size, pixel_size)
-    sizes = {name: given or region.pixel_size_m for name, region in comparison.regions.items()}
-
-    done, frames = count(1), sum(len(region.pairs) for region in comparison.regions.values())
-    measured = {
-        name: measure(
-            region,
-            radii,
-            sizes[name] if tolerance_unit == "m" else (1, 1),
-            lambda: progress("Comparing", next(done), frames),
-        )
-        for name, region in comparison.regions.items()
-    }
-    if not any(region.pairs for region in measured.values()):
-        raise InputError(f"No frame is labelled in both {pred} and {ref}, so there is nothing to score.")
-
-    overall = summaries.pooled([*measured.values()], sum(comparison.unpaired_frames.values()), radii, tolerance_unit)
-    by_region = {
-        name: RegionScores(
-            **dict(summaries.pooled([region], comparison.unpaired_frames.get(name, 0), radii, tolerance_unit)),
-            pixel_size_m=sizes[name],
-            over_time=summaries.over_time(region),
-            worst_frames=summaries.worst_frames(region, 6 if len(measured) == 1 else 3),
-            reviews=comparison.regions[name].reviews,
-        )
-        for name, region in measured.items()
-    }
-    thresholds: _Thresholds = {
-        ("min", "accuracy"): min_accuracy,
-        ("min", "miou"): min_miou,
-        ("min", "iou"): min_iou,
-        ("max", "commission"): max_commission,
-        ("max", "omission"): max_omission,
-        ("max", "false_positive_rate"): max_false_positive_rate,
-    }
-    report = QaReport(
-        pred=str(pred),
-        ref=str(ref),
-        regions=by_region,
-        overall=overall,
-        mean_of_regions=summaries.mean_of([*measured.values()]),
-        checks=[*_checks([(None, overall), *(by_region.items() if each_region else ())], thresholds)],
-        warnings=comparison.warnings,
-        notes=[*comparison.notes, *notes(overall, by_region, measured, store is not None)],
+    request = _Request(
+        str(pred),
+        str(ref),
+        {name: given or region.pixel_size_m for name, region in comparison.regions.items()},
+        sorted(set(tolerances)) or _TOLERANCES[tolerance_unit],
+        tolerance_unit,
+        [
+            ("min", "accuracy", min_accuracy),
+            ("min", "miou", min_miou),
+            ("min", "iou", min_iou),
+            ("max", "commission", max_commission),
+            ("max", "omission", max_omission),
+            ("max", "false_positive_rate", max_false_positive_rate),
+        ],
+        each_region,
     )
-    if out is not None:
-        from firesentry_data.steps.comparing import files
-
-        files.write(Path(out), PAGE_FILE, report, measured, overwrite)
+    if out is None:
+        report = _report(comparison, request, _measure(comparison, request, progress), None)
+    else:
+        report = _written(Path(out), comparison, request, overwrite, progress)
     if missed := [check for check in report.checks if not check.passed]:
         raise ThresholdError(" ".join(map(verdict, missed)), report)
     return report
@@ -132,9 +120,64 @@ def _compare(store: PathLike | None, pred: PathLike, ref: PathLike, regions: lis
     return in_store(open_store(store), str(pred), str(ref), regions, by_name=pair_by == "name")
 
 
-def _checks(scored: list[tuple[str | None, Scores]], thresholds: _Thresholds) -> Iterator[Check]:
+def _written(folder: Path, comparison: Comparison, request: _Request, overwrite: bool, progress: Progress) -> QaReport:
+    job = provenance.fingerprint([astuple(request), comparison.made_from()])
+    with claim(folder / files.REPORT):
+        if overwrite or (report := files.finished(folder, job)) is None:
+            measured = _measure(comparison, request, progress)
+            report = _report(comparison, request, measured, job)
+            files.write(folder, report, measured, overwrite)
+    return report
+
+
+def _measure(comparison: Comparison, request: _Request, progress: Progress) -> dict[str, Measured]:
+    done, frames = count(1), sum(region.count for region in comparison.regions.values())
+    measured = {
+        name: measure(
+            region,
+            request.tolerances,
+            request.pixel_sizes_m[name] if request.unit == "m" else (1, 1),
+            lambda: progress("Comparing", next(done), frames),
+        )
+        for name, region in comparison.regions.items()
+    }
+    if not any(region.total.frames for region in measured.values()):
+        raise InputError(
+            f"No frame is labelled in both {request.pred} and {request.ref}, so there is nothing to score."
+        )
+    return measured
+
+
+def _report(comparison: Comparison, request: _Request, measured: dict[str, Measured], job: str | None) -> QaReport:
+    unpaired, tolerances, unit = comparison.unpaired_frames, request.tolerances, request.unit
+    overall = summaries.pooled([*measured.values()], sum(unpaired.values()), tolerances, unit)
+    by_region = {
+        name: RegionScores(
+            **dict(summaries.pooled([region], unpaired.get(name, 0), tolerances, unit)),
+            pixel_size_m=request.pixel_sizes_m[name],
+            over_time=summaries.over_time(region),
+            worst_frames=[*summaries.worst_frames(region, 6 if len(measured) == 1 else 3).values()],
+            reviews=region.paired.reviews,
+            checksums=region.paired.checksums,
+        )
+        for name, region in measured.items()
+    }
+    return QaReport(
+        pred=request.pred,
+        ref=request.ref,
+        job=job,
+        regions=by_region,
+        overall=overall,
+        mean_of_regions=summaries.mean_of([*measured.values()]),
+        checks=[*_checks([(None, overall), *(by_region.items() if request.each_region else ())], request)],
+        warnings=comparison.warnings,
+        notes=[*comparison.notes, *notes(overall, by_region, measured)],
+    )
+
+
+def _checks(scored: list[tuple[str | None, Scores]], request: _Request) -> Iterator[Check]:
     for region, scores in scored:
-        for (bound, score), threshold in thresholds.items():
+        for bound, score, threshold in request.thresholds:
             if threshold is not None:
                 value = getattr(scores, score)
                 passed = value is not None and (value >= threshold if bound == "min" else value <= threshold)

@@ -1,10 +1,9 @@
 """`firesentry-data review`"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from firesentry_data.review import events
@@ -12,13 +11,14 @@ from firesentry_data.review.ledger import Ledger
 from firesentry_data.spec import review_options as options
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Meaning, PathLike, Progress, no_progress
-from firesentry_data.spec.review import ReviewStatus, ReviewSummary
+from firesentry_data.spec.review import ReviewStatus
 from firesentry_data.steps.arguments import Positive, Seed, checked, frame_span
 from firesentry_data.steps.reviewing import results, setup
 from firesentry_data.steps.reviewing.frames import Located
 from firesentry_data.steps.reviewing.status import status_of
 from firesentry_data.store import ledger as journals
 from firesentry_data.store.dataset import as_names, open_store
+from firesentry_data.store.outputs import require_writable
 
 Names = Sequence[str] | str | None
 Count = Annotated[int, Field(ge=1)]
@@ -145,6 +145,8 @@ def review_pull(
     The other arguments, and the errors, are those of `review_push`.
     """
     root = open_store(store).path
+    if prompts:
+        require_writable(Path(prompts).parent)
     with Ledger.writing(root, setup.review_named(root, into)) as ledger:
         located, sent, notes, problems = Located(open_store(root), ledger), [], [], []
         if offline:
@@ -177,25 +179,6 @@ def review_status(store: PathLike, *, into: str | None = None) -> ReviewStatus:
     """What waits on whom, as of the last pull. It reads only the ledger. Raises InputError, StoreError."""
     opened = open_store(store)
     return status_of(Located(opened, Ledger.read(opened.path, setup.review_named(opened.path, into))))
-
-
-def review_summary(store: PathLike, region: str, layer: str) -> ReviewSummary | None:
-    """How a layer came through review, or None when it is not from one. Raises InputError, StoreError."""
-    located = _review_behind(store, region, layer)
-    return located.ledger.summary(region) if located else None
-
-
-def drawn_masks(store: PathLike, region: str, layer: str) -> Mapping[int, np.ndarray]:
-    """By frame, a reviewed layer's boolean masks as they were drawn on the camera's view, before stabilisation."""
-    located = _review_behind(store, region, layer)
-    return results.DrawnMasks(located, region) if located else {}
-
-
-def _review_behind(store: PathLike, region: str, layer: str) -> Located | None:
-    opened = open_store(store)
-    if not results.is_reviewed(opened.region(region).layer(layer)) or layer not in journals.names(opened.path):
-        return None
-    return Located(opened, Ledger.read(opened.path, layer))
 
 
 def _status_after(root: Path, ledger: Ledger, sent: list[str], notes: list[str], problems: list[str]) -> ReviewStatus:

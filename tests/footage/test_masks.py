@@ -57,6 +57,8 @@ def test_a_lossy_mask_is_cut_at_half_its_colour(colour, tmp_path):
     video = write_video(tmp_path / "m.mp4", [painted(colour, 0), painted((0, 0, 0), 0)], codec="mpeg4")
     ring, empty = (read() for _, read in video_masks(video))
     assert iou(read_mask(tmp_path / "m.jpg"), RING) > 0.99
+    Image.fromarray(painted(colour, 0)).save(tmp_path / "m.tif", compression="jpeg")
+    assert iou(read_mask(tmp_path / "m.tif"), RING) > 0.99
     assert iou(ring, RING) > 0.98
     assert not empty.any()
 

@@ -36,5 +36,9 @@ def expected(*frames, **changed):
     return {frame: changed.get(f"at{frame}", MODEL[frame]).tolist() for frame in frames}
 
 
+def written(module, masks):
+    return b"".join(module.write(masks.items()))
+
+
 def waits(status):
     return {(each.person, each.kind): each.frames for each in status.waiting}

@@ -110,6 +110,7 @@ class Task:
 class Cvat:
     def __init__(self):
         self.ids, self.tasks, self.issues, self.comments = count(1), {}, [], []
+        self.removed = set()
         self.version, self.processing, self.signed_in, self.url = "2.80.0", "finished", False, ""
 
     def task(self, *words):
@@ -181,7 +182,9 @@ def _(cvat, request):
 
 @route("GET", "users")
 def _(cvat, request):
-    return paged(request, [user(name) | {"groups": []} for name in USERS], username="username")
+    return paged(
+        request, [user(name) | {"groups": []} for name in USERS if name not in cvat.removed], username="username"
+    )
 
 
 @route("GET", "organizations")

@@ -216,6 +216,36 @@ def test_a_deleted_rework_task_holds_up_no_push(filmed, cvat):
     assert cvat.task("rework-2").said() == [(0, "reviewer-a: too wide")]
 
 
+@pytest.mark.parametrize("already_sent", [False, True])
+def test_rework_passes_on_when_its_annotators_account_is_removed(filmed, cvat, already_sent):
+    push(filmed, as_is=True, approvals=1, reviewers="reviewer-a")
+    cvat.task("reviewer-a").say(0, "too wide")
+    if already_sent:
+        fs.review_pull(filmed)
+        cvat.task("rework-1").jobs[0]["assignee"] = None
+    cvat.removed = {"annotator-a"}
+    assert "Name another with `review push --annotator`" in fs.review_pull(filmed).problems[0]
+    status = fs.review_push(filmed, layer="model", every=4, annotators="annotator-b")
+    assert (status.problems, waits(status)["annotator-b", "rework"]) == ([], [0])
+    rework = cvat.task("annotator-b")
+    assert rework.said() == [(0, "reviewer-a: too wide")]
+    rework.draw(0, DRAWN)
+    rework.complete()
+    fs.review_pull(filmed)
+    cvat.task("review-2").approve()
+    assert fs.review_pull(filmed).problems == []
+    assert accepted(filmed) == expected(0, at0=DRAWN_ON_GRID)
+
+
+def test_a_removed_reviewer_can_be_replaced(filmed, cvat):
+    push(filmed, approvals=1, reviewers="reviewer-a")
+    cvat.task("annotation-1").complete()
+    cvat.removed = {"reviewer-a"}
+    assert "review push --reviewer" in fs.review_pull(filmed).problems[0]
+    status = push(filmed, approvals=1, reviewers="reviewer-b")
+    assert (status.problems, waits(status)) == ([], {("reviewer-b", "review"): [0, 4, 8]})
+
+
 def test_a_renamed_label_empties_no_mask(filmed, cvat):
     push(filmed, approvals=0)
     task = cvat.task("annotation-1")

@@ -1,5 +1,6 @@
 """The round trip without a server, and CVAT's exports."""
 
+import io
 import json
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ from firesentry_data.review.channel import Remark
 from firesentry_data.review.formats import coco, cvat_xml
 from firesentry_data.review.shapes import paint
 from tests.making import numbered, snapshot, write_masks, write_video
-from tests.review.scenes import DRAWN, DRAWN_ON_GRID, EMPTY, accepted, block, expected, push, waits
+from tests.review.scenes import DRAWN, DRAWN_ON_GRID, EMPTY, accepted, block, expected, push, waits, written
 
 BOX = 'xtl="{0}" ytl="12" xbr="{1}" ybr="36" z_order="0"'
 
@@ -71,7 +72,7 @@ def test_the_round_trip_from_the_command_line(filmed):
 
     rework = folder_of(tasks, "rework-1")
     assert (rework / "reasons.txt").read_text() == "ir_000004.png: reviewer-b: misses the front\n"
-    (rework / "returned" / "instances.json").write_bytes(coco.write([("images/ir_000004.png", DRAWN)]))
+    (rework / "returned" / "instances.json").write_bytes(written(coco, {"images/ir_000004.png": DRAWN}))
     fs.review_pull(filmed, files=tasks)
     for name in ("reviewer-a", "reviewer-b"):
         (folder_of(tasks, name, "review-2") / "verdicts.txt").write_text("rest: ok")
@@ -90,7 +91,7 @@ def test_an_export_at_the_cameras_size_is_what_was_drawn(filmed, tmp_path):
     tasks, out, finer = tmp_path / "tasks", tmp_path / "out", DRAWN | block(60, 12, 61, 13, DRAWN.shape)
     push(filmed, every=20, approvals=0, files=tasks)
     for mask in (DRAWN, finer):
-        (folder_of(tasks) / "returned" / "a.json").write_bytes(coco.write([("ir_000000.png", mask)]))
+        (folder_of(tasks) / "returned" / "a.json").write_bytes(written(coco, {"ir_000000.png": mask}))
         fs.review_pull(filmed, files=tasks)
         assert accepted(filmed) == expected(0, at0=DRAWN_ON_GRID)
         if out.exists():
@@ -103,7 +104,7 @@ def test_an_export_at_the_cameras_size_is_what_was_drawn(filmed, tmp_path):
 @pytest.mark.parametrize("name", ["instances_default.json", "_annotations.coco.json"])
 def test_pictures_beside_a_coco_file_are_not_masks(filmed, tmp_path, name):
     folder = write_masks(tmp_path / "set", {3: ~EMPTY})
-    (folder / name).write_bytes(coco.write([("3.png", DRAWN)]))
+    (folder / name).write_bytes(written(coco, {"3.png": DRAWN}))
     fs.import_masks(filmed, folder, region="A", layer="b")
     assert accepted(filmed, "b") == expected(3, at3=DRAWN_ON_GRID)
 
@@ -165,8 +166,8 @@ def test_cvat_for_video_counts_a_tasks_own_pictures(filmed, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.xml", cvat_xml.write([("ir_000001.png", DRAWN)]), "is not this task's"),
-        ("a.xml", cvat_xml.write([("ir_000000.png", EMPTY)]), "is not 96×48 as it was sent"),
+        ("a.xml", written(cvat_xml, {"ir_000001.png": DRAWN}), "is not this task's"),
+        ("a.xml", written(cvat_xml, {"ir_000000.png": EMPTY}), "is not 96×48 as it was sent"),
         ("a.xml", video_xml(0, 9, 1).encode(), "reaches frame 9"),
         ("a.xml", b"<annotations><image", "not a CVAT or COCO export"),
         ("a.json", b'{"images": []}', "'categories' is missing"),
@@ -217,6 +218,6 @@ def test_no_other_words_approve(text, approval):
 @given(st.lists(st.booleans(), min_size=12, max_size=12), st.sampled_from([coco, cvat_xml]))
 def test_what_is_written_is_read_back(pixels, module):
     mask = np.reshape(pixels, (3, 4))
-    (drawing,) = module.read(module.write([('<a "b">&.png', mask)])).drawings
+    drawing = module.read(io.BytesIO(written(module, {'<a "b">&.png': mask}))).drawing(0)
     assert drawing.name == '<a "b">&.png'
     assert np.array_equal(paint(drawing.shapes, drawing.size, "fire", ""), mask)

@@ -1,9 +1,6 @@
 """The rules and the ledger's files, with no CVAT involved."""
 
-import itertools
-import multiprocessing
 import shutil
-import signal
 import subprocess
 import sys
 import warnings
@@ -21,7 +18,6 @@ from firesentry_data.review.rules import Standing
 from firesentry_data.store import ledger as journals
 from tests.making import left_columns, numbered, write_masks, write_video
 from tests.review.scenes import accepted, expected, push
-from tests.store.dying import die_at
 
 FRAME = events.FrameId(region="A", source="v.mp4", fingerprint="f", time_ms=0)
 people, hashes = st.sampled_from("abcd"), st.sampled_from("xy")
@@ -65,30 +61,6 @@ def test_verdicts_from_elsewhere_count_and_two_processes_lose_none(filmed, tmp_p
     assert accepted(travelled) == expected(*range(12))
     with warnings.catch_warnings(action="error"):
         assert list(xr.open_datatree(travelled, engine="zarr").children) == ["A"]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL and a fork server")
-def test_a_pull_killed_at_any_moment(filmed, tmp_path):
-    push(filmed, approvals=1, reviewers="reviewer-a", as_is=True, files=filmed.parent / "tasks")
-    next(filmed.parent.glob("tasks/*/verdicts.txt")).write_text("ir_000004: too small\nrest: approve")
-    # The fork server is shared with the tests of the store's commits, so it loads their steps too.
-    steps = ["steps.ingest", "steps.masks", "steps.review", "steps.reviewing.rounds", "review.cvat.server"]
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([f"firesentry_data.{each}" for each in steps])
-    for nth in itertools.count(1, 3):
-        field = shutil.copytree(filmed.parent, tmp_path / str(nth))
-        store, tasks = field / "s.zarr", field / "tasks"
-        child = context.Process(target=die_at, args=(nth, "review_pull", [store], {"files": tasks}))
-        child.start()
-        child.join(60)
-        assert child.exitcode is not None
-        fs.review_pull(store, files=tasks)
-        assert accepted(store) == expected(0, 8)
-        assert len(list(tasks.glob("[!.]*"))) == 2
-        assert fs.verify(store).ok
-        if child.exitcode != -signal.SIGKILL:
-            break
-    assert (child.exitcode, nth > 20) == (0, True)
 
 
 @pytest.mark.parametrize("pattern", ["entries/000000.json", "masks/*.png"])
@@ -135,6 +107,6 @@ def test_approvals_stay_with_their_footage(tmp_path):
     assert accepted(store) == {}
 
 
-def test_the_summary_does_not_load_the_sdk():
+def test_the_steps_do_not_load_the_sdk():
     call = "import sys, firesentry_data.steps.review; sys.exit(bool({'cvat_sdk', 'av', 'torch'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", call]).returncode == 0

@@ -17,7 +17,7 @@ from firesentry_data.store.dataset import open_store
 from firesentry_data.store.groups import GroupWriter
 from firesentry_data.store.transaction import transaction
 from tests.making import iou, left_columns, number_of, numbered, numbered_video, write_video
-from tests.review.scenes import CAMERA, accepted, push, waits
+from tests.review.scenes import CAMERA, accepted, push, waits, written
 
 
 def pictures(tasks, pattern="*"):
@@ -118,7 +118,7 @@ def test_a_mask_drawn_on_the_cameras_picture_is_stabilised(camera, shared_burn, 
     tasks, footage = tmp_path / "tasks", shared_burn.parent / "burn.mp4"
     fs.review_push(burn, frames="150:151", approvals=0, footage=footage, files=tasks)
     drawn = camera.mask(camera.burn.active(150), 150)
-    (next(tasks.iterdir()) / "returned" / "a.xml").write_bytes(cvat_xml.write([("ir_000150.png", drawn)]))
+    (next(tasks.iterdir()) / "returned" / "a.xml").write_bytes(written(cvat_xml, {"ir_000150.png": drawn}))
     fs.review_pull(burn, files=tasks)
     on_the_first_view = cv2.resize(
         camera.mask(camera.burn.active(150), 0) * 1.0, (128, 128), interpolation=cv2.INTER_AREA

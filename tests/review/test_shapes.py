@@ -11,7 +11,7 @@ from firesentry_data import InputError
 from firesentry_data.footage.masks import read_mask
 from firesentry_data.review import rle
 from firesentry_data.review.shapes import Shape, mask_points, paint
-from firesentry_data.review.tracks import unroll
+from firesentry_data.review.tracks import Tracks
 from tests.review.scenes import block
 
 SIZE = (32, 32)
@@ -20,6 +20,12 @@ masks = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=40), elements
 
 def painted(*shapes):
     return paint(shapes, SIZE, "fire", "a.png")
+
+
+def unroll(keyframes, frames):
+    tracks = Tracks()
+    tracks.add(keyframes, frames)
+    return [(frame, shape) for frame in frames for shape in tracks.at(frame)]
 
 
 def box(left, top, right, bottom, label="fire", **more):
@@ -77,8 +83,8 @@ def test_a_quarter_turn():
     [
         ("cuboid", [1] * 16, "covers no pixels"),
         ("tag", [], "covers no pixels"),
-        ("mask", [0, 3, 0, 0, 1, 1], "does not match"),
-        ("mask", [0, 1e15, 0, 0, 1, 1], "do not fit"),
+        ("mask", [0, 3, 0, 0, 1, 1], "do not fill"),
+        ("mask", [0, 1e15, 0, 0, 1, 1], "do not fill"),
         ("mask", [0, 4, 31, 31, 32, 32], "bounding box"),
         ("polygon", [1, 1, 5, 5], "fewer than three"),
         ("polygon", [1, 1, 5, 5, 1e12, 3], "far outside"),
@@ -96,6 +102,16 @@ def test_a_track_moves_pauses_and_lasts_to_the_end():
     found = dict(unroll(keyframes, range(7)))
     assert list(found) == [1, 2, 5, 6]
     assert (found[2].points, found[2].rotation) == ([4, 0, 10, 4], 10)
+
+
+@given(st.lists(st.tuples(st.integers(-9, 70), st.integers(1, 70)), max_size=6))
+def test_many_tracks_show_where_they_should_and_in_order(spans):
+    tracks = Tracks()
+    for number, (start, length) in enumerate(spans):
+        tracks.add({start: box(number, 0, 9, 9), start + length: box(number, 0, 9, 9, outside=True)}, range(3, 66))
+    for frame in range(3, 66):
+        shown = [number for number, (start, length) in enumerate(spans) if start <= frame < start + length]
+        assert [shape.points[0] for shape in tracks.at(frame)] == shown
 
 
 def test_a_polygon_track_matches_corners_along_the_outline():

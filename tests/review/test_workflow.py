@@ -9,10 +9,15 @@ import xarray as xr
 import firesentry_data as fs
 from firesentry_data.review.cvat import sending
 from firesentry_data.spec.prompts import read_prompts
-from firesentry_data.steps.review import drawn_masks, review_summary
+from firesentry_data.steps.reviewing.history import History
+from firesentry_data.store.dataset import open_store
 from tests.making import number_of, snapshot
 from tests.review.scenes import CAMERA, DRAWN, DRAWN_ON_GRID, EMPTY, accepted, block, expected, push, waits
 from tests.review.stand_in import user
+
+
+def history(store, question, layer="reviewed"):
+    return question(History(open_store(store)), open_store(store).region("A"), layer)
 
 
 @pytest.fixture
@@ -51,7 +56,7 @@ def test_from_pre_annotation_to_a_layer(filmed, cvat):
     last = fs.review_pull(filmed)
     assert last.waiting == last.notes == last.problems == []
     assert accepted(filmed) == expected(0, 4, 8, at4=DRAWN_ON_GRID)
-    assert {at: mask.tolist() for at, mask in drawn_masks(filmed, "A", "reviewed").items()} == {4: DRAWN.tolist()}
+    assert {at: mask.tolist() for at, mask in history(filmed, History.drawn_masks).items()} == {4: DRAWN.tolist()}
 
     layer = xr.open_datatree(filmed, engine="zarr")["A"].mask_reviewed
     assert (layer[8] == 0).all()
@@ -95,11 +100,11 @@ def test_a_rejection_is_reworked_and_the_new_mask_needs_both_again(filmed, cvat,
     fs.review_pull(filmed)
     assert accepted(filmed) == expected(0, 4, 8, at4=DRAWN_ON_GRID)
 
-    summary = review_summary(filmed, "A", "reviewed")
+    summary = history(filmed, History.summary)
     assert (summary.agreement_rate, summary.verdict_pairs) == (3 / 4, 4)
     assert (summary.rework_rate, summary.judged_frames) == (1 / 3, 3)
     assert (summary.picked_by, summary.started_from, summary.frames["accepted"]) == (["every"], ["model"], 3)
-    assert review_summary(filmed, "A", "model") is None
+    assert history(filmed, History.summary, "model") is None
 
 
 def test_a_mask_that_comes_back_unchanged_keeps_its_approval(filmed, cvat, in_review):
@@ -202,7 +207,7 @@ def test_working_alone_and_blind(filmed, cvat, approvals):
         cvat.task("review-1", "manager").approve()
         fs.review_pull(filmed)
     assert accepted(filmed) == expected(0, 8, at0=DRAWN_ON_GRID)
-    assert review_summary(filmed, "A", "reviewed").started_from == []
+    assert history(filmed, History.summary).started_from == []
     team = {"approvals": 2, "reviewers": ["manager", "reviewer-a", "reviewer-b"]}
     fs.review_push(filmed, every=8, overwrite=True, **team)
     cvat.task("reviewer-a").approve()

@@ -40,6 +40,17 @@ def test_masks_numbered_by_the_camera_go_to_the_nearest_frame(tmp_path, numberin
         fs.import_masks(store, write_masks(folder, {120: left_columns(1)}), region="A", layer="b", numbering=numbering)
 
 
+def test_an_edit_at_the_end_of_a_large_uncompressed_mask_is_noticed(store, tmp_path):
+    (folder := tmp_path / "m").mkdir()
+    mask = np.zeros((1024, 1280), np.uint8)
+    Image.fromarray(mask).save(folder / "1.tif")
+    fs.import_masks(store, folder, region="A", layer="drawn")
+    mask[-100:] = 255
+    Image.fromarray(mask).save(folder / "1.tif")
+    with pytest.raises(fs.OutputExistsError):
+        fs.import_masks(store, folder, region="A", layer="drawn")
+
+
 def test_overwriting_replaces_only_the_frames_given(store, tmp_path):
     first = write_masks(tmp_path / "a", {1: left_columns(3), 2: left_columns(3)})
     second = write_masks(tmp_path / "b", {"flight7_2": left_columns(9)})

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import firesentry_data as fs
 from firesentry_data.cli import app
+from firesentry_data.reports.qa_page import Timeline, qa_page
 from firesentry_data.spec.qa import ThresholdError
 from tests.making import left_columns, snapshot, write_masks
 
@@ -177,6 +178,42 @@ def test_the_files_keep_names_as_text_and_are_not_overwritten(tmp_path):
         fs.qa_report(pred=ours, ref=ours, out=out)
     assert snapshot(out) == written
     assert json.loads((out / "report.json").read_text())["overall"]["iou"] == 0.5
+
+
+def test_a_report_is_made_again_only_when_its_masks_have_changed(store, tmp_path):
+    def run(**options):
+        steps = []
+        report = fs.qa_report(
+            store, pred="drawn", ref="release", out=out, progress=lambda *_: steps.append(1), **options
+        )
+        return report, len(steps)
+
+    out = tmp_path / "qa"
+    fs.import_masks(store, write_masks(tmp_path / "m", {4: left_columns(30)}), region="A", layer="drawn")
+    report, _ = run()
+    region = xr.open_zarr(store, group="A")
+    assert report.regions["A"].checksums == {each: region[f"mask_{each}"].checksum for each in ("drawn", "release")}
+    assert run() == (report, 0)
+    (out / "frames.csv").unlink()
+    (out / "scores.csv").write_text("my notes")
+    assert run() == (report, 1)
+    assert (len(sheet(out / "frames.csv")), (out / "scores.csv").read_text()) == (1, "my notes")
+    with pytest.raises(fs.OutputExistsError):
+        run(pixel_size=1)
+    fs.import_masks(
+        store, write_masks(tmp_path / "m", {4: left_columns(24)}), region="A", layer="drawn", overwrite=True
+    )
+    with pytest.raises(fs.OutputExistsError):
+        run()
+    assert run(overwrite=True)[0].overall.iou == 1
+
+
+def test_the_page_does_not_grow_with_the_frames(tmp_path):
+    report = fs.qa_report(**columns(tmp_path, [0], [0]), regions="A")
+    cells = np.random.default_rng(0).integers(0, 3, (100_000, 4))
+    page = qa_page(report, {"A": Timeline(np.arange(100_000.0), cells, {})})
+    assert "pooled over 100 frames at a time" in page
+    assert len(page) < 200_000
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from cvat_sdk import models
 from cvat_sdk.core.uploading import DataUploader
 
 from firesentry_data.review.channel import LABELS, Parcel, Remark
+from firesentry_data.review.cvat.annotations import annotations_of
 from firesentry_data.review.cvat.session import Session
 from firesentry_data.review.cvat.transport import AGAIN, ServerError, one_line, pauses
 from firesentry_data.review.shapes import mask_points
@@ -30,11 +31,6 @@ def frame_names(session: Session, task: int) -> tuple[list[str], set[int]]:
 def jobs_of(session: Session, task: int) -> list[Any]:
     """Without ground-truth and replica jobs, which someone may have added."""
     return [job for job in session.listed(session.api.jobs_api, task_id=task) if str(job.type) == "annotation"]
-
-
-def annotations_of(api: Any, number: int) -> dict[str, Any]:
-    # As plain JSON, since the SDK's models check the type of every number of every mask.
-    return json.loads(api.retrieve_annotations(number, _parse_response=False)[1].data)
 
 
 def _failure(session: Session, request_id: str) -> str | None:
@@ -85,7 +81,7 @@ def _put_masks(session: Session, task: int, parcel: Parcel) -> None:
     if set(frames) != {item.name for item in parcel.plan.items}:
         raise ServerError(f"Task {task} at {session.url} does not hold the pictures that were sent. Delete it.")
     # PUT replaces everything, so it must not follow anyone's work.
-    if any(annotations_of(tasks, task).get(kind) for kind in ("shapes", "tracks", "tags")):
+    if any(kind for _, kind in annotations_of(tasks, task)):
         return
     label = next(each.id for each in session.listed(session.api.labels_api, task_id=task) if each.name == FIRE_LABEL)
     shapes = [

@@ -1,17 +1,16 @@
 """Tasks on a CVAT server. A `channel.Channel`."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from firesentry_data.review import tracks
 from firesentry_data.review.channel import Parcel, Remark, Work
 from firesentry_data.review.cvat import sending
+from firesentry_data.review.cvat.annotations import annotations_of
 from firesentry_data.review.cvat.session import Session
 from firesentry_data.review.cvat.transport import ATTEMPTS, ConnectionLostError, ServerError
 from firesentry_data.review.events import Planned
-from firesentry_data.review.shapes import Drawing, Shape
+from firesentry_data.review.shapes import Drawing
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.review_options import FIRE_LABEL
 
@@ -26,30 +25,15 @@ def _username(user: Any) -> str | None:
     return user.username if user else None
 
 
-def _shapes(annotations: dict[str, Any], labels: dict[int, str], frames: range) -> Iterator[tuple[int, Shape]]:
-    """Each shape with its frame, plain shapes before tracks as CVAT paints them."""
-
-    def shape(fields: dict[str, Any], owner: dict[str, Any]) -> Shape:
-        return Shape(
-            fields.get("type", "tag"),
-            labels.get(owner["label_id"], "unknown"),
-            fields.get("points") or (),
-            fields.get("z_order") or 0,
-            fields.get("rotation") or 0.0,
-            owner.get("group") or 0,
-            bool(fields.get("outside")),
-        )
-
-    for each in [*annotations.get("shapes", ()), *annotations.get("tags", ())]:
-        if not each.get("outside"):
-            yield each["frame"], shape(each, each)
-    for track in annotations.get("tracks", ()):
-        yield from tracks.unroll({each["frame"]: shape(each, track) for each in track["shapes"]}, frames)
-
-
 @dataclass(frozen=True)
 class Server:
     session: Session
+
+    def reaches(self, person: str) -> bool:
+        with suppress(InputError):
+            self.session.user_id(person)
+            return True
+        return False
 
     def send(self, parcel: Parcel, reasons: list[Remark]) -> str:
         def attempt() -> str:
@@ -89,7 +73,8 @@ class Server:
         names, deleted = sending.frame_names(self.session, task)
         labels = {label.id: label.name for label in self.session.listed(self.session.api.labels_api, task_id=task)}
         jobs = sending.jobs_of(self.session, task)
-        if not jobs or set(names) != {item.name for item in plan.items}:
+        fit = all(0 <= job.start_frame <= job.stop_frame < len(names) for job in jobs)
+        if not jobs or not fit or sorted(names) != sorted(item.name for item in plan.items):
             raise InputError(f"Task {task} does not show the jobs and pictures of {plan.task}. Was it moved?")
         if FIRE_LABEL not in map(str.casefold, labels.values()):  # every frame would read as "no fire"
             raise InputError(f"Task {task} no longer has the label {FIRE_LABEL!r}. Give it that name again.")
@@ -104,7 +89,7 @@ class Server:
             return Work([], False, notes=[f"Job {job.id} counts only while it is assigned to {plan.person}."])
         remarks, notes = self._remarks(plan.person, job, names) if plan.kind == "review" else ([], [])
         drawings = {frame: Drawing(names[frame], None) for frame in frames if frame not in deleted}
-        for frame, shape in _shapes(sending.annotations_of(self.session.api.jobs_api, job.id), labels, frames):
+        for frame, shape in annotations_of(self.session.api.jobs_api, job.id).on_frames(frames, labels):
             if frame in drawings:
                 drawings[frame].shapes.append(shape)
         by_name = {drawing.name: drawing for drawing in drawings.values()}
@@ -119,6 +104,8 @@ class Server:
             owner, opening = _username(issue.get("owner")), openings.get(issue.id)
             if owner != person:
                 strangers.add(owner or "a deleted user")
+            elif not job.start_frame <= issue.frame <= job.stop_frame:
+                raise InputError(f"Issue {issue.id} is on a frame outside its job {job.id}. Delete it.")
             elif opening and _username(opening.get("owner")) == person:
                 remarks.append(Remark(names[issue.frame], opening.message, issue.position))
         return remarks, [f"Issues by {each} in job {job.id} are not verdicts: it is {person}'s." for each in strangers]

@@ -1,23 +1,28 @@
 """The formats "CVAT for images 1.1" and "CVAT for video 1.1"."""
 
 import re
-from collections.abc import Iterable
-from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
+from collections.abc import Iterable, Iterator
+from typing import IO
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 
-from firesentry_data.review import tracks
-from firesentry_data.review.formats.export import Export
+from firesentry_data.review.formats.export import Export, Spool, check_count
+from firesentry_data.review.formats.streams import xml_parts
 from firesentry_data.review.shapes import Drawing, Shape, mask_points
-from firesentry_data.spec.review_options import FIRE_LABEL
+from firesentry_data.review.tracks import Tracks
+from firesentry_data.spec.review_options import FIRE_COLOUR, FIRE_LABEL
 
 NAME = "annotations.xml"
-FIRE_COLOUR = "#00b4ff"  # no infrared palette paints hot ground blue
-MAX_FRAMES = 1_000_000
+_HEAD = f"""<?xml version="1.0" encoding="utf-8"?>
+<annotations>
+<version>1.1</version>
+<meta><task><labels><label><name>{FIRE_LABEL}</name><color>{FIRE_COLOUR}</color></label></labels></task></meta>
+"""
 
 
 def _numbers(text: str) -> list[float]:
-    return [float(each) for each in re.split("[,;]", text) if each.strip()]
+    return [*map(float, text.replace(";", ",").strip(", ").split(","))] if text.strip() else []
 
 
 def _points(element: Element) -> list[float]:
@@ -48,65 +53,71 @@ def _shape(element: Element, owner: Element) -> Shape:
     )
 
 
-def read(content: bytes) -> Export:
-    """Raises ParseError, KeyError or ValueError."""
-    root = fromstring(content)
-    if root.tag != "annotations":
-        raise ValueError(f"it holds <{root.tag}>, not <annotations>")
-    labels = [each.text or "" for each in root.findall("meta/*/labels/label/name")]
-    if root.find("image") is None:
-        return _read_video(root, labels)
-    if root.find("track") is not None:
+def read(file: IO[bytes]) -> Export:
+    """Raises ExpatError, KeyError or ValueError."""
+    spool, meta = Spool(), Element("meta")
+    tracks, keyframes = list[dict[int, Shape]](), dict[int, Shape]()
+    for parent, element in xml_parts(file, split="track"):
+        if parent.tag == "track":
+            if element.tag != "attribute":
+                keyframes[int(element.attrib["frame"])] = _shape(element, parent)
+        elif parent.tag != "annotations":
+            raise ValueError(f"it holds <{parent.tag}>, not <annotations>")
+        elif element.tag == "track":
+            tracks.append(keyframes)
+            keyframes = {}
+        elif element.tag == "image":
+            shapes = [shape for each in element if not (shape := _shape(each, each)).outside]
+            size = int(element.attrib["height"]), int(element.attrib["width"])
+            spool.add(element.attrib["name"], size, [spool.keep(shapes)] if shapes else [])
+        elif element.tag == "meta":
+            meta = element
+    spool.labels.update(each.text or "" for each in meta.findall("*/labels/label/name"))
+    if not spool.names:
+        return _of_video(meta, spool.labels, tracks)
+    if tracks:
         raise ValueError("it holds both <image> and <track>")
-    drawings = [
-        Drawing(
-            image.attrib["name"],
-            (int(image.attrib["height"]), int(image.attrib["width"])),
-            [shape for each in image if not (shape := _shape(each, each)).outside],
-        )
-        for image in root.findall("image")
-    ]
-    return Export(labels, drawings)
+    return spool.export()
 
 
-def _read_video(root: Element, labels: list[str]) -> Export:
-    if root.find("meta/project") is not None:
+def _of_video(meta: Element, labels: set[str], tracks: list[dict[int, Shape]]) -> Export:
+    if meta.find("project") is not None:
         raise ValueError("it is a whole project, whose frames cannot be told apart; export the task")
-    if (stop := root.findtext("meta/*/stop_frame")) is None:
+    if (stop := meta.findtext("*/stop_frame")) is None:
         raise ValueError("it has neither <image> nor <stop_frame>")
-    step = re.search(r"step\s*=\s*(\d+)", root.findtext("meta/*/frame_filter") or "")
-    frames = range(int(root.findtext("meta/*/start_frame") or 0), int(stop) + 1, int(step[1]) if step else 1)
-    if frames.stop > MAX_FRAMES:
-        raise ValueError(f"it has more than {MAX_FRAMES:,} frames")
-    height, width = (root.findtext(f"meta//original_size/{side}") for side in ("height", "width"))
-    size = (int(height), int(width)) if height and width else None
-    drawings = {frame: Drawing(f"frame_{frame:06}", size) for frame in frames}
+    step = re.search(r"step\s*=\s*(\d+)", meta.findtext("*/frame_filter") or "")
+    frames = range(int(meta.findtext("*/start_frame") or 0), int(stop) + 1, int(step[1]) if step else 1)
+    if frames.start < 0:
+        raise ValueError("it starts before frame 0")
+    check_count(max(frames.stop, frames.step))
+    height, width = (meta.findtext(f".//original_size/{side}") for side in ("height", "width"))
+    size, shown = (int(height), int(width)) if height and width else None, Tracks()
 
     # The format writes plain shapes after the tracks, as tracks of one frame, but CVAT paints them first.
-    for track in sorted(root.findall("track"), key=lambda each: len(each.findall("*[@outside='0']")) > 1):
-        keyframes = {int(each.attrib["frame"]): _shape(each, track) for each in track if each.tag != "attribute"}
+    for keyframes in sorted(tracks, key=lambda track: sum(not shape.outside for shape in track.values()) > 1):
         if stray := [at for at, shape in keyframes.items() if at not in frames and not shape.outside]:
             raise ValueError(f"a track has a shape on frame {stray[0]}, which is not among its frames")
         # A plain shape on one of the last two frames lacks the `outside` copy that would end it.
         unclosed = len(keyframes) == 1 and max(keyframes) + frames.step >= int(stop)
-        for frame, shape in tracks.unroll(keyframes, range(max(keyframes), max(keyframes) + 1) if unclosed else frames):
-            drawings[frame].shapes.append(shape)
-    return Export(labels, list(drawings.values()), frames, root.findtext("meta/*/mode") == "annotation")
+        shown.add(keyframes, range(max(keyframes), max(keyframes) + 1) if unclosed else frames)
+        labels.update(shape.label for shape in keyframes.values())
+
+    def drawing(position: int) -> Drawing:
+        return Drawing(f"frame_{frames[position]:06}", size, shown.at(frames[position]))
+
+    return Export(labels, (), drawing, frames, meta.findtext("*/mode") == "annotation")
 
 
-def write(masks: Iterable[tuple[str, np.ndarray]]) -> bytes:
+def write(masks: Iterable[tuple[str, np.ndarray]]) -> Iterator[bytes]:
     """Boolean masks, by their pictures' names, as "CVAT for images 1.1"."""
-    root = Element("annotations")
-    SubElement(root, "version").text = "1.1"
-    label = SubElement(SubElement(SubElement(SubElement(root, "meta"), "task"), "labels"), "label")
-    SubElement(label, "name").text, SubElement(label, "color").text = FIRE_LABEL, FIRE_COLOUR
+    yield _HEAD.encode()
     for position, (name, mask) in enumerate(masks):
         height, width = map(str, mask.shape)
-        image = SubElement(root, "image", id=str(position), name=name, width=width, height=height)
+        image = Element("image", id=str(position), name=name, width=width, height=height)
         if points := mask_points(mask):
             *runs, left, top, right, bottom = map(int, points)
             box = {"left": left, "top": top, "width": right - left + 1, "height": bottom - top + 1, "z_order": 0}
             shape = SubElement(image, "mask", label=FIRE_LABEL, source="auto", occluded="0", rle=str(runs)[1:-1])
             shape.attrib |= {key: str(value) for key, value in box.items()}
-    indent(root)
-    return tostring(root, "utf-8", xml_declaration=True)
+        yield f"{tostring(image, 'unicode')}\n".encode()
+    yield b"</annotations>\n"

@@ -4,14 +4,18 @@ import io
 from collections.abc import Callable, Collection
 from functools import partial
 
+import cv2
 import numpy as np
 from PIL import Image
 
-from firesentry_data.review.formats.export import Export
-from firesentry_data.review.shapes import Drawing, Shape
+from firesentry_data.geometry.grid import Shape as Size
+from firesentry_data.review.formats.export import Export, Spool
+from firesentry_data.review.shapes import Shape
 
 LABEL_MAP = "labelmap.txt"
 _LISTS, _PICTURES = "ImageSets/Segmentation/", "SegmentationClass/"
+_BLACK = (0, 0, 0)
+_MAX_LABELS = 1000
 
 Colour = tuple[int, ...]
 
@@ -20,38 +24,58 @@ def _lines(content: bytes) -> list[str]:
     return [line.strip() for line in content.decode("utf-8-sig").splitlines() if line.strip()]
 
 
-def _packed(rgb: np.ndarray) -> np.ndarray:
-    return rgb.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+def _colours(content: bytes) -> dict[str, Colour]:
+    rows = [line.rsplit(":", 3) for line in _lines(content) if not line.startswith("#")]
+    if not 0 < len(rows) <= _MAX_LABELS or any(len(row) < 2 for row in rows):
+        raise ValueError(f"{LABEL_MAP} must have 1 to {_MAX_LABELS} lines such as fire:250,50,83::")
+    colours = {name: tuple(map(int, colour.split(","))) for name, colour, *_ in rows}
+    if len(colours) < len(rows) or any(len(rgb) != 3 or min(rgb) < 0 or max(rgb) > 255 for rgb in colours.values()):
+        raise ValueError(f"{LABEL_MAP} must give each label once, with three numbers from 0 to 255")
+    return colours
 
 
-def _pixels(content: bytes, colour: Colour, known: Collection[Colour]) -> np.ndarray:
+def _size(name: str, content: bytes) -> Size:
+    """The checksums are tested too, which decoding does not do."""
     try:
-        with Image.open(io.BytesIO(content)) as picture:
-            packed = _packed(np.asarray(picture.convert("RGB")))
+        with Image.open(io.BytesIO(content), formats=["PNG"]) as picture:
+            picture.verify()
+            return picture.height, picture.width
+    except (OSError, SyntaxError, IndexError):
+        raise ValueError(f"{name} is damaged") from None
+
+
+def _pixels(content: bytes, colour: Colour, known: set[Colour], _: Size) -> np.ndarray:
+    try:
+        with Image.open(io.BytesIO(content), formats=["PNG"]) as picture:
+            rgb = picture.convert("RGB")
     except (OSError, SyntaxError):
         raise ValueError("its picture is damaged") from None
-    if not np.isin(packed, _packed(np.array([(0, 0, 0), *known]))).all():
+    if not (found := rgb.getcolors(len(known))) or any(each not in known for _, each in found):
         raise ValueError(f"its picture has a colour that {LABEL_MAP} does not list")
-    return packed == _packed(np.array(colour))
+    return cv2.inRange(np.asarray(rgb), np.array(colour), np.array(colour)) > 0
 
 
 def read(files: Collection[str], content: Callable[[str], bytes], label: str) -> Export:
-    """Only `label` is read. `files` are relative to the label map's folder. Raises OSError or ValueError."""
-    rows = [line.rsplit(":", 3) for line in _lines(content(LABEL_MAP)) if not line.startswith("#")]
-    colours = {name: tuple(map(int, colour.split(","))) for name, colour, *_ in rows}
-    wanted = next((name for name in colours if name.casefold() == label.casefold()), None)
-    if wanted and [*colours.values()].count(colours[wanted]) > 1:
-        raise ValueError(f"{wanted!r} has the colour of another label")
+    """Only `label` is read. `files` are relative to the label map's folder. Raises ValueError."""
+    spool, colours = Spool(), _colours(content(LABEL_MAP))
+    spool.labels.update(colours)
+    if (wanted := next((name for name in colours if name.casefold() == label.casefold()), None)) is None:
+        return spool.export()
+    if [*colours.values()].count(colours[wanted]) > 1 or colours[wanted] == _BLACK:
+        raise ValueError(f"{wanted!r} has the colour of another label, or of the background")
+    pngs = [name for name in sorted(files) if name.lower().endswith(".png")]
+    pictures = {name[len(_PICTURES) : -len(".png")]: name for name in pngs if name.startswith(_PICTURES)}
+    if pngs and not pictures:
+        raise ValueError(f"it has no folder {_PICTURES}")
 
     # A frame without shapes is listed, and may have no picture.
-    listed = [stem for name in sorted(files) if name.startswith(_LISTS) for stem in _lines(content(name))]
-    drawings = {stem: Drawing(f"{stem}.png", None) for stem in listed}
-    for name in sorted(files):
-        if wanted and name.startswith(_PICTURES) and name.endswith(".png"):
-            stem, picture = name.removeprefix(_PICTURES).removesuffix(".png"), content(name)
-            shape = Shape("mask", wanted, pixels=partial(_pixels, picture, colours[wanted], colours.values()))
-            with Image.open(io.BytesIO(picture)) as header:
-                drawings[stem] = Drawing(f"{stem}.png", (header.height, header.width), [shape])
-    if wanted and not any(name.startswith(_PICTURES) for name in files) and any(".png" in name for name in files):
-        raise ValueError(f"it has no folder {_PICTURES}")
-    return Export(list(colours), list(drawings.values()))
+    listed = dict.fromkeys(stem for name in sorted(files) if name.startswith(_LISTS) for stem in _lines(content(name)))
+    known = {_BLACK, *colours.values()}
+    for stem in listed | pictures:
+        if stem in pictures:
+            picture = content(pictures[stem])
+            shape = Shape("mask", wanted, pixels=partial(_pixels, picture, colours[wanted], known))
+            spool.add(f"{stem}.png", _size(pictures[stem], picture), [spool.keep([shape])])
+        else:
+            spool.add(f"{stem}.png", None, [])
+    return spool.export()

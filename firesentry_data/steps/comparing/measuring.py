@@ -1,4 +1,4 @@
-"""Reading one region's masks once, and keeping only additive statistics of each frame."""
+"""Reading one region's masks once, and keeping only additive statistics."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.geometry import grid
 from firesentry_data.metrics import tolerance
 from firesentry_data.metrics.counts import Counts, compared, count
-from firesentry_data.metrics.intervals import SHORTEST_BLOCK_S
+from firesentry_data.metrics.intervals import SHORTEST_BLOCK_S, block_starts
 from firesentry_data.metrics.tolerance import FirePoints, Pixel
 from firesentry_data.spec.errors import InputError
 from firesentry_data.steps.comparing.pairs import Masks, Pair, Paired
@@ -20,26 +20,29 @@ SHORTEST_BLOCK_FILES = 5
 
 @dataclass(frozen=True)
 class Measured:
-    """The frames of one region that have a pixel labelled on both sides. Arrays have a row for each."""
+    """The frames of one region that have a pixel labelled on both sides. A row is one of those frames."""
 
-    pairs: list[Pair]
+    paired: Paired
+    positions: np.ndarray
+    """Each row's among the pairs."""
     total: Counts
     cells: np.ndarray
-    """TP, FP, FN and TN."""
+    """(rows, 4): TP, FP, FN and TN."""
+    blocks: list[int]
+    """The first row of each block of time."""
     tallies: np.ndarray
-    """(frames, tolerances, 3, 4), of fire lines, fire points and whole masks. NaN where they cannot be had."""
+    """(blocks, tolerances, 3, 4), of fire lines, fire points and whole masks. NaN where they cannot be had."""
     dilated: np.ndarray
-    """(frames, tolerances): the size of the dilated reference."""
+    """(blocks, tolerances): the size of the dilated reference."""
     finest: Pixel | None
     """The pixel at which tolerances were measured; the largest, if that varied."""
 
+    def pair(self, row: int) -> Pair:
+        return self.paired.pair(int(self.positions[row]))
+
     @property
-    def block_times(self) -> np.ndarray:
-        """When each frame was taken, counted in shortest blocks."""
-        seconds = [pair.elapsed_s for pair in self.pairs]
-        if None in seconds:
-            return np.arange(len(seconds)) / SHORTEST_BLOCK_FILES
-        return np.array(seconds, float) / SHORTEST_BLOCK_S
+    def elapsed_s(self) -> np.ndarray | None:
+        return None if self.paired.elapsed_s is None else self.paired.elapsed_s[self.positions]
 
 
 @dataclass(frozen=True)
@@ -63,32 +66,43 @@ def _near(pair: Pair, masks: Masks, tolerances: Sequence[float], pixel: Pixel) -
 def measure(region: Paired, tolerances: Sequence[float], pixel: Pixel | None, step: Callable[[], None]) -> Measured:
     """`pixel` is in the unit of the tolerances, which are skipped without it. `step` is told of each frame done."""
 
-    def one(pair: Pair) -> tuple[Counts, _Near | None]:
+    def one(position: int) -> tuple[Pair, Counts, _Near | None]:
+        pair = region.pair(position)
         masks = pair.read()
         counts = count(*masks)
-        return counts, _near(pair, masks, tolerances, pixel) if pixel and counts.frames else None
+        return pair, counts, _near(pair, masks, tolerances, pixel) if pixel and counts.frames else None
 
-    total, pairs, cells, pixels = Counts(), list[Pair](), list[tuple[int, ...]](), list[Pixel]()
-    tallies = np.full((len(region.pairs), len(tolerances), 3, 4), np.nan)
+    total, rows, pixels = Counts(), 0, set[Pixel]()
+    positions, cells = np.empty(region.count, int), np.empty((region.count, 4), int)
+    tallies = np.full((region.count if pixel else 0, len(tolerances), 3, 4), np.nan)
     dilated = np.full(tallies.shape[:2], np.nan)
     points: list[FirePoints] = []
-    for pair, (counts, near) in zip(region.pairs, threaded_map(one, region.pairs), strict=True):
+    for position, (pair, counts, near) in enumerate(threaded_map(one, range(region.count))):
         total += counts
         if near:
-            row = len(pairs)
-            tallies[row, :, 0], tallies[row, :, 2], dilated[row] = near.line, near.area, near.dilated
-            pixels.append(near.pixel)
+            tallies[rows, :, 0], tallies[rows, :, 2], dilated[rows] = near.line, near.area, near.dilated
+            pixels.add(near.pixel)
             points = points or [FirePoints(fire.shape, near.pixel) for fire in near.fires]
             _follow(points, near.fires, pair, is_one_view=region.grid_shape is not None)
         if counts.frames:
-            pairs.append(pair)
-            cells.append(counts.cells)
+            positions[rows], cells[rows] = position, counts.cells
+            rows += 1
         step()
-    tallies, dilated = tallies[: len(pairs)], dilated[: len(pairs)]
+
+    blocks = _blocks(region, positions[:rows]) if rows else []
     if points:
-        tallies[:, :, 1] = tolerance.point_tallies(points[0], points[1], tolerances)
-        tallies[np.isnan(dilated)] = np.nan
-    return Measured(pairs, total, np.reshape(cells, (-1, 4)), tallies, dilated, max(pixels, key=max, default=None))
+        tallies[:rows, :, 1] = tolerance.point_tallies(points[0], points[1], tolerances)
+        tallies, dilated = np.add.reduceat(tallies[:rows], blocks), np.add.reduceat(dilated[:rows], blocks)
+    else:
+        tallies, dilated = (np.full((len(blocks), *each.shape[1:]), np.nan) for each in (tallies, dilated))
+    finest = max(sorted(pixels), key=max, default=None)
+    return Measured(region, positions[:rows], total, cells[:rows], blocks, tallies, dilated, finest)
+
+
+def _blocks(region: Paired, positions: np.ndarray) -> list[int]:
+    if region.elapsed_s is None:
+        return block_starts(np.arange(len(positions)), SHORTEST_BLOCK_FILES)
+    return block_starts(region.elapsed_s[positions], SHORTEST_BLOCK_S)
 
 
 def _follow(points: list[FirePoints], fires: Masks, pair: Pair, is_one_view: bool) -> None:

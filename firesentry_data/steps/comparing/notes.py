@@ -22,15 +22,14 @@ def _on_tolerances(scores: RegionScores, region: Measured, in_store: bool) -> st
     return f"there is no score at {', '.join(too_fine)} {unit}, which is under one pixel ({pixel}).{fix}"
 
 
-def notes(
-    overall: Scores, scores: dict[str, RegionScores], regions: dict[str, Measured], in_store: bool
-) -> Iterator[str]:
+def notes(overall: Scores, scores: dict[str, RegionScores], regions: dict[str, Measured]) -> Iterator[str]:
+    in_store = any(region.paired.grid_shape for region in regions.values())
     if overall.frames_left_out or overall.pixels_left_out:
         yield (
             f"Left out for not being labelled on both sides: {overall.frames_left_out:,} frames, "
             f"and {overall.pixels_left_out:,} pixels of the {overall.frames:,} frames scored."
         )
-    scored = [name for name, region in regions.items() if region.pairs]
+    scored = [name for name, region in regions.items() if region.total.frames]
     block = f"{SHORTEST_BLOCK_S:g} s" if in_store else f"{SHORTEST_BLOCK_FILES} masks"
     too_short = f"there are no confidence intervals, which need {MIN_BLOCKS} blocks of {block} or more."
     yield from by_regions(

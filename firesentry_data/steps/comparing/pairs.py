@@ -27,7 +27,6 @@ class Pair:
     name: str
     ref_name: str
     read: Callable[[], Masks]
-    elapsed_s: float | None = None
     picture: Callable[[], np.ndarray | None] = lambda: None
     refine: Callable[[Masks], Masks] = lambda masks: masks
     """From what `read` gave to the same view at the resolution that the reference was drawn in."""
@@ -35,12 +34,17 @@ class Pair:
 
 @dataclass(frozen=True)
 class Paired:
-    """One region's pairs, in order of time. Only a store knows the rest."""
+    """One region's pairs, in order of time, each made when it is asked for. Only a store knows the last five."""
 
-    pairs: list[Pair]
+    count: int
+    pair: Callable[[int], Pair]
+    made_from: Callable[[], object]
+    """All that the pairs come from, for a fingerprint."""
+    elapsed_s: np.ndarray | None = None
     grid_shape: Shape | None = None
     pixel_size_m: Pixel | None = None
     reviews: dict[str, ReviewSummary] = field(default_factory=dict)
+    checksums: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -51,6 +55,14 @@ class Comparison:
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    def made_from(self) -> object:
+        """All of it, for a fingerprint. That reads every file of a folder."""
+        regions = [
+            [name, region.made_from(), {layer: each.model_dump() for layer, each in region.reviews.items()}]
+            for name, region in self.regions.items()
+        ]
+        return [regions, self.unpaired_frames, self.warnings, self.notes]
+
 
 def _read_both(ours: Path, theirs: Path) -> Masks:
     left, right = masks.read_mask(ours), masks.read_mask(theirs)
@@ -60,6 +72,13 @@ def _read_both(ours: Path, theirs: Path) -> Masks:
             "Masks that are compared must be of one size."
         )
     return left, right
+
+
+def _of_files(ours: list[Path], theirs: list[Path]) -> Paired:
+    def pair(at: int) -> Pair:
+        return Pair(ours[at].name, theirs[at].name, partial(_read_both, ours[at], theirs[at]))
+
+    return Paired(len(ours), pair, lambda: [masks.fingerprint(ours), masks.fingerprint(theirs)])
 
 
 def _region_folders(folder: Path) -> dict[str, Path]:
@@ -88,6 +107,5 @@ def of_folders(pred: Path, ref: Path, regions: list[str], by_name: bool) -> Comp
             raise InputError(f"{folder} has no region {min(unknown)!r}. {listing('regions', list(found))}")
     comparison = Comparison(notes=[] if by_name else [BY_ORDER])
     for name in regions or ours:
-        files = masks.pair_files(ours[name], theirs[name], by_name)
-        comparison.regions[name] = Paired([Pair(a.name, b.name, partial(_read_both, a, b)) for a, b in files])
+        comparison.regions[name] = _of_files(*masks.pair_files(ours[name], theirs[name], by_name))
     return comparison

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from firesentry_data.metrics.counts import SCORES, Counts, defined, scores
-from firesentry_data.metrics.intervals import Interval, block_intervals, block_starts, divide
+from firesentry_data.metrics.intervals import Interval, block_intervals, divide
 from firesentry_data.metrics.tolerance import tolerant_scores
 from firesentry_data.spec.qa import FrameMean, Match, Rates, Scores, Stretch, Tolerant, Unit, WorstFrame
 from firesentry_data.steps.comparing.measuring import Measured
@@ -37,8 +37,8 @@ def mean_of(regions: Sequence[Measured]) -> Rates:
     return Rates(**_named(_mean(_sums_and_counts(pooled).sum(0))))
 
 
-def _per_frame_mean(cells: np.ndarray, bootstrap: _Bootstrap) -> FrameMean:
-    each = _sums_and_counts(scores(cells))
+def _per_frame_mean(regions: Sequence[Measured], bootstrap: _Bootstrap) -> FrameMean:
+    each = np.concatenate([np.add.reduceat(_sums_and_counts(scores(one.cells)), one.blocks) for one in regions])
     return FrameMean(
         **_named(_mean(each.sum(0))),
         frames=_named(each.sum(0)[1]),
@@ -69,20 +69,20 @@ def _tolerant(
 
 def pooled(regions: Sequence[Measured], unpaired_frames: int, tolerances: Sequence[float], unit: Unit) -> Scores:
     """The scores of one region, or of several together."""
-    cells, tallies, dilated, times = (
-        np.concatenate([getattr(region, name) for region in regions])
-        for name in ("cells", "tallies", "dilated", "block_times")
-    )
-    strata = [str(index) for index, region in enumerate(regions) for _ in region.pairs]
+    cells = np.concatenate([np.add.reduceat(region.cells, region.blocks) for region in regions])
+    tallies = np.concatenate([region.tallies for region in regions])
+    dilated = np.concatenate([region.dilated for region in regions])
+    strata = [str(index) for index, region in enumerate(regions) for _ in region.blocks]
 
     def bootstrap(statistics: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> list[Interval | None]:
-        return block_intervals(statistics, score, times, strata, shortest_block=1)
+        # Each item is a whole block already, and so few items are not joined further.
+        return block_intervals(statistics, score, np.arange(len(strata)), strata, shortest_block=0)
 
     return Scores(
         **asdict(sum((region.total for region in regions), Counts(frames_left_out=unpaired_frames))),
         **_named(scores(cells.sum(0))),
         intervals=dict(zip(SCORES, bootstrap(cells, scores), strict=True)),
-        per_frame_mean=_per_frame_mean(cells, bootstrap),
+        per_frame_mean=_per_frame_mean(regions, bootstrap),
         tolerances=[
             _tolerant(each, unit, tallies[:, i], dilated[:, i], bootstrap) for i, each in enumerate(tolerances)
         ],
@@ -91,25 +91,25 @@ def pooled(regions: Sequence[Measured], unpaired_frames: int, tolerances: Sequen
 
 def over_time(region: Measured) -> list[Stretch]:
     """The blocks of the bootstrap, one by one."""
-    cuts = [*block_starts(region.block_times, 1), len(region.pairs)] if region.pairs else []
+    cuts = [*region.blocks, len(region.cells)]
     return [
         Stretch(
             **_named(scores(region.cells[start:stop].sum(0))),
-            first=region.pairs[start].name,
-            last=region.pairs[stop - 1].name,
+            first=region.pair(start).name,
+            last=region.pair(stop - 1).name,
             frames=stop - start,
         )
         for start, stop in pairwise(cuts)
     ]
 
 
-def worst_frames(region: Measured, most: int) -> list[WorstFrame]:
-    """By wrong pixels and by fire IoU in turn, since the first favours large fires and the second small ones."""
+def worst_frames(region: Measured, most: int) -> dict[int, WorstFrame]:
+    """By row. Wrong pixels and fire IoU choose in turn, since the first favours large fires and the second small."""
     wrong, iou = region.cells[:, 1:3].sum(1), scores(region.cells)[:, SCORES.index("iou")]
-    eligible, reach, found = wrong > 0, int(_NEIGHBOURS * len(wrong)), []
+    eligible, reach, found = wrong > 0, int(_NEIGHBOURS * len(wrong)), {}
     for ranking in islice(cycle([np.argsort(-wrong, kind="stable"), np.lexsort((-wrong, iou))]), most):
-        for row in ranking[eligible[ranking]][:1]:
+        for row in ranking[eligible[ranking]][:1].tolist():
             eligible[max(0, row - reach) : row + reach + 1] = False
             _, fp, fn, _ = region.cells[row].tolist()
-            found.append(WorstFrame(name=region.pairs[row].name, iou=iou[row], fp=fp, fn=fn))
+            found[row] = WorstFrame(name=region.pair(row).name, iou=iou[row], fp=fp, fn=fn)
     return found

@@ -7,7 +7,7 @@ import numpy as np
 
 from firesentry_data.review.events import FrameId
 from firesentry_data.review.ledger import Ledger
-from firesentry_data.steps.mask_views import View
+from firesentry_data.steps.masking.views import View
 from firesentry_data.store import provenance
 from firesentry_data.store.dataset import Region, Store
 

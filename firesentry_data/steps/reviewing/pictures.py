@@ -2,8 +2,8 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from firesentry_data.geometry import grid
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.store import CLIPS_SUFFIX, RADIOMETRIC
 from firesentry_data.steps.ingesting.frames import Optics
-from firesentry_data.steps.mask_views import View
+from firesentry_data.steps.masking.views import View
 from firesentry_data.steps.reviewing.frames import fingerprints_of
 from firesentry_data.store import provenance
 from firesentry_data.store.dataset import Region
@@ -32,7 +32,7 @@ class Camera:
     def __init__(self, region: Region, footage: Sequence[Path]) -> None:
         """`footage` holds files or folders to which the region's sources may have moved."""
         self.region, self.footage = region, footage
-        self._index = cache(video.read_index)
+        self._index = lru_cache(2)(video.read_index)
 
     @cached_property
     def _originals(self) -> dict[str, Path]:
@@ -73,7 +73,7 @@ class Camera:
                 return self._in_video(path, elapsed_s - start_s, frames)
         return None
 
-    @property
+    @cached_property
     def is_finer(self) -> bool:
         """Whether the camera has more pixels than the grid."""
         return bool(np.prod(self.region.attrs["camera_shape"]) > np.prod(self.region.grid_shape))
@@ -93,13 +93,18 @@ class Camera:
             flight = stills.read_stills([(path, None)], Reading(1, tiff_unit=unit))
             yield 0, Optics.of(flight, "native", None).shrink(next(flight.frames.samples([0]))).vitals.rgb
 
-    def infrared(self, views: Sequence[View]) -> Iterator[np.ndarray]:
+    def infrared(self, views: Iterable[View]) -> Iterator[np.ndarray]:
         """RGB for each view. Frames that rise are read in one pass."""
-        places = [self.find(view.frame) if view.is_camera and self._wants_more(view) else None for view in views]
+        places = (
+            (view, self.find(view.frame) if self._wants_more(view) and view.is_camera else None) for view in views
+        )
         blurred = 0
-        for path, run in groupby(zip(views, places, strict=True), lambda pair: pair[1] and pair[1][0]):
-            pairs = [(view, place[1] if place else -1) for view, place in run]
-            filmed = self._read(path, sorted(number for _, number in pairs)) if path else iter(())
+        for path, run in groupby(places, lambda pair: pair[1] and pair[1][0]):
+            pairs: Iterable[tuple[View, int]] = ((view, place[1] if place else -1) for view, place in run)
+            filmed: Iterator[tuple[int, np.ndarray]] = iter(())
+            if path:
+                pairs = list(pairs)
+                filmed = self._read(path, sorted(number for _, number in pairs))
             ready = next(filmed, None)
             for view, number in pairs:
                 if ready and ready[0] == number:
@@ -114,11 +119,15 @@ class Camera:
     def _wants_more(self, view: View) -> bool:
         return self.is_finer and view.size != self.region.grid_shape
 
+    @cached_property
+    def _visible_s(self) -> np.ndarray:
+        return self.region["visible_elapsed"].read()
+
     def visible(self, view: View) -> tuple[str, np.ndarray] | None:
         """The visible picture that is nearest in time, lined up with the view where that can be done, and a name."""
         if "visible" not in self.region.arrays:
             return None
-        gaps_s = np.abs(self.region["visible_elapsed"].read() - self.region["elapsed"][view.frame])
+        gaps_s = np.abs(self._visible_s - self.region["elapsed"][view.frame])
         if np.isnan(gaps_s).all():
             stem, at = "visible_time_unknown", round(view.frame / max(self.region.frames - 1, 1) * (len(gaps_s) - 1))
         elif np.nanmin(gaps_s) <= _VISIBLE_WITHIN_S:

@@ -1,7 +1,6 @@
 """What derives from a ledger: the layer of accepted masks, and prompts for SAM2."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from firesentry_data.geometry import grid
 from firesentry_data.review.events import FrameId
 from firesentry_data.spec.errors import OutputExistsError
 from firesentry_data.spec.options import Progress
-from firesentry_data.spec.prompts import Prompt, written
+from firesentry_data.spec.prompts import MAX_POINTS, Prompt, written
 from firesentry_data.spec.store import UNLABELLED
 from firesentry_data.steps.reviewing.frames import Located, grid_id
 from firesentry_data.store import layers, provenance
@@ -87,7 +86,9 @@ def write_prompts(located: Located, path: Path, overwrite: bool) -> tuple[Path |
             else:
                 notes.append(f"A point on frame {view.frame} of region {frame.region} is off the grid, and left out.")
         for number, clicks in sorted(objects.items()):
-            points, labels = map(list, zip(*clicks, strict=True))
+            if len(clicks) > MAX_POINTS:  # each person's are within the limit, but not always their sum
+                notes.append(f"Frame {view.frame} of region {frame.region} keeps its first {MAX_POINTS} points.")
+            points, labels = map(list, zip(*clicks[:MAX_POINTS], strict=True))
             prompts.append(Prompt(region=frame.region, frame=view.frame, object=number, points=points, labels=labels))
     if not prompts:
         return None, [*notes, f"No one has placed a point, so {path} was not written."]
@@ -96,31 +97,3 @@ def write_prompts(located: Located, path: Path, overwrite: bool) -> tuple[Path |
         raise OutputExistsError(path)
     write_file(path, content)
     return path, notes
-
-
-class DrawnMasks(Mapping[int, np.ndarray]):
-    """Accepted masks that were drawn on the camera's whole view, read when they are asked for.
-
-    A pre-annotation that no one changed is left out: it is only the grid's mask enlarged.
-    """
-
-    def __init__(self, located: Located, region: str) -> None:
-        self._journal, standings = located.ledger.journal, located.ledger.frames
-        self._hashes = {
-            number: mask
-            for number, frame in located.accepted(region).items()
-            if (mask := standings[frame].mask) and mask != standings[frame].picked.start_mask
-            if located.view(frame).is_camera
-        }
-
-    def __getitem__(self, frame: int) -> np.ndarray:
-        return self._journal.mask(self._hashes[frame])
-
-    def __contains__(self, frame: object) -> bool:
-        return frame in self._hashes
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._hashes)
-
-    def __len__(self) -> int:
-        return len(self._hashes)

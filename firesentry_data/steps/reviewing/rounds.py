@@ -10,7 +10,7 @@ from firesentry_data.review import events
 from firesentry_data.review.channel import Channel, Parcel, Picture, Remark
 from firesentry_data.review.intake import Intake
 from firesentry_data.review.ledger import Task
-from firesentry_data.review.planning import tasks_due
+from firesentry_data.review.planning import planned, tasks_due
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Progress
 from firesentry_data.steps.reviewing.frames import Located
@@ -53,28 +53,52 @@ class Round:
             news = intake.news()
             ledger.record(news)
             self.problems += [f"{task.address}: {problem}" for problem in intake.problems]
-            unanswered = [item.name for item in ledger.awaited_items(task) if item.name in work.names]
-            notes += intake.notes if news or ledger.awaited_items(task) else []
-            if work.completed and unanswered and plan.kind == "review" and not intake.problems:
-                notes.append(f'It has no verdict on {len(unanswered)} frames, such as {unanswered[0]}. "approve rest"?')
+            awaited = ledger.awaited_items(task, work.names or None)
+            notes += intake.notes if news or awaited else []
+            if work.completed and awaited and plan.kind == "review" and not intake.problems:
+                notes.append(f'It has no verdict on {len(awaited)} frames, such as {awaited[0].name}. "approve rest"?')
         self.notes += [f"{task.address}: {note}" for note in notes]
+        # A removed account leaves its jobs with no assignee. One that was given to someone else is in good hands.
+        abandoned = plan.kind != "review" and not any(work.assignee for work in jobs) and ledger.awaited_items(task)
+        if abandoned and not self.channel.reaches(plan.person):
+            ledger.record([events.Withdrawn(task=plan.task)])
 
     def dispatch(self) -> None:
         ledger, numbers = self.located.ledger, self.located.numbers
-        unsent = [task for task in ledger.tasks.values() if not task.address and not task.withdrawn]
-        stale = [task for task in unsent if any(item.frame not in numbers for item in task.plan.items)]
-        ledger.record([events.Withdrawn(task=task.plan.task) for task in stale])
+        ledger.record([events.Withdrawn(task=task.plan.task) for task in self._unsent() if self._is_stale(task.plan)])
         ledger.record(tasks_due(ledger, numbers))
-        for task in list(ledger.tasks.values()):
-            if not task.address and not task.withdrawn:
-                try:
-                    self.sent.append(self.channel.send(self._parcel(task.plan), self._reasons(task)))
-                except InputError as error:  # such as one person's account being gone, which need not stop the others
-                    self.problems.append(f"{task.plan.task} cannot be sent: {error}")
-                else:
-                    ledger.record([events.Sent(task=task.plan.task, address=self.sent[-1])])
-            elif task.address and (reasons := self._reasons(task)):
+        for task in self._unsent():
+            if task.plan.kind != "review" and not self.channel.reaches(task.plan.person):
+                self._hand_over(task.plan)
+        for task in ledger.tasks.values():
+            if task.address and (reasons := self._reasons(task)):
                 self.channel.tell(task.plan, task.address, reasons)
+        for task in self._unsent():
+            try:
+                self.sent.append(self.channel.send(self._parcel(task.plan), self._reasons(task)))
+            except InputError as error:  # such as one person's account being gone, which need not stop the others
+                role = "reviewer" if task.plan.kind == "review" else "annotator"
+                fix = "" if self.channel.reaches(task.plan.person) else f" Name another with `review push --{role}`."
+                self.problems.append(f"{task.plan.task} cannot be sent: {error}{fix}")
+            else:
+                ledger.record([events.Sent(task=task.plan.task, address=self.sent[-1])])
+
+    def _unsent(self) -> list[Task]:
+        return [task for task in self.located.ledger.tasks.values() if not task.address and not task.withdrawn]
+
+    def _is_stale(self, plan: events.Planned) -> bool:
+        replaced = plan.kind == "review" and plan.person not in self.located.ledger.settings.reviewers
+        return replaced or any(item.frame not in self.located.numbers for item in plan.items)
+
+    def _hand_over(self, plan: events.Planned) -> None:
+        """Give the drawing of someone whose account is gone to the first of the annotators who still has one."""
+        ledger = self.located.ledger
+        if heir := next(filter(self.channel.reaches, ledger.settings.annotators), None):
+            items = ledger.current_items(ledger.tasks[plan.task])
+            ledger.record(
+                [events.Withdrawn(task=plan.task), *([planned(ledger, plan.kind, heir, items)] if items else [])]
+            )
+            self.notes.append(f"{plan.person} no longer has an account, so their {plan.kind} goes to {heir}.")
 
     def _reasons(self, task: Task) -> list[Remark]:
         ledger = self.located.ledger

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from firesentry_data.footage import names
 from firesentry_data.review.events import Settings
 from firesentry_data.review.ledger import Ledger
 from firesentry_data.spec import review_options as options
@@ -15,7 +16,7 @@ from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Meaning, PathLike
 from firesentry_data.store import ledger as journals
 from firesentry_data.store.dataset import listing
-from firesentry_data.store.outputs import relative_to
+from firesentry_data.store.outputs import relative_to, require_writable
 
 if TYPE_CHECKING:
     from firesentry_data.review.channel import Channel
@@ -53,6 +54,7 @@ class Route:
         if files is not None:
             if url or org:
                 raise InputError("Give either --files, or --url and --org.")
+            require_writable(Path(files))
             return cls(None, None, Path(files), timeout_s, any_version)
         if not (url := url or os.environ.get(options.URL_VARIABLE)):
             raise InputError(f"Name a CVAT server with --url or {options.URL_VARIABLE}, or a folder with --files.")
@@ -85,10 +87,13 @@ class Route:
             yield session
 
     def channel(self, session: "Session | None", meaning: Meaning, resend: bool = False) -> "Channel":
-        from firesentry_data.review.cvat.server import Server
-        from firesentry_data.review.folders import Folders
+        if session is None:
+            from firesentry_data.review.folders import Folders
 
-        return Server(session) if session else Folders(self.folder or Path(), meaning, resend)
+            return Folders(self.folder or Path(), meaning, names.below, resend)
+        from firesentry_data.review.cvat.server import Server
+
+        return Server(session)
 
 
 def remembered_footage(root: Path, settings: Settings | None, named: PathLike | None) -> list[str]:
@@ -136,7 +141,7 @@ class Team:
                     f"A mask drawn by {annotator} needs {approvals} approvals from other people. Name each with "
                     "--reviewer or, working alone, pass --approvals 1 or 0."
                 )
-        for name in people if session else ():
-            assert session
-            session.user_id(name)
+        if session:
+            for name in people:
+                session.user_id(name)
         return Team(annotators, reviewers, approvals)

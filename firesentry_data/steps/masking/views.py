@@ -30,7 +30,7 @@ class View:
 
     @property
     def is_camera(self) -> bool:
-        return np.allclose(self.to_camera, grid.scaling(self.size, self.region.attrs["camera_shape"]))
+        return bool(np.abs(self.to_camera - grid.scaling(self.size, self.region.attrs["camera_shape"])).max() < 1e-8)
 
     @property
     def to_grid(self) -> np.ndarray:
@@ -38,7 +38,7 @@ class View:
 
     @property
     def _motion(self) -> np.ndarray:
-        return self.to_grid @ np.linalg.inv(grid.scaling(self.size, self.region.grid_shape))
+        return self.to_grid @ grid.scaling(self.region.grid_shape, self.size)
 
     def stored(self, mask: np.ndarray) -> np.ndarray:
         """A boolean mask on the picture as a layer would store it."""
@@ -62,3 +62,8 @@ class View:
         """A picture on the grid, in this view. What lies beyond the grid is black."""
         covered = self.mask(np.full(rgb.shape[:2], FIRE))
         return self._from_grid(rgb, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE) * covered[..., None]
+
+
+def onto_grid(region: Region, frame: int, mask: np.ndarray) -> np.ndarray:
+    """A boolean mask of the camera's whole view, at any resolution, as a layer would store it."""
+    return View.of_camera(region, frame, (mask.shape[0], mask.shape[1])).stored(mask)

@@ -1,17 +1,19 @@
 """What `masks import` reads: pictures, a video, or an export of CVAT or of `masks export`."""
 
+import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
 from firesentry_data.footage import masks, names, sampling, video
+from firesentry_data.review.formats.reading import read_export
+from firesentry_data.review.shapes import paint
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Numbering
-from firesentry_data.store import provenance
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.ledger import mask_hash
 
@@ -28,7 +30,7 @@ class Source:
     fingerprint: str
 
 
-def _frames_for(numbers: list[int], region: Region, numbering: Numbering, last: Path) -> dict[int, int]:
+def _frames_for(numbers: Sequence[int], region: Region, numbering: Numbering, last: Path) -> dict[int, int]:
     """The store's frame for each of a source's rising numbers that has one. Raises InputError if they run past it."""
     if numbering == "store":
         stored, end = np.arange(region.frames), region.frames - 1
@@ -63,36 +65,48 @@ def _is_export(path: Path) -> bool:
     if not path.is_dir():
         return path.suffix.lower() in _EXPORT_SUFFIXES
     # Pictures that lie beside annotations are the frames that were drawn on, not masks.
-    return any(any(path.glob(part)) for part in _EXPORT_PARTS) or (
-        not names.files(path, names.IMAGE_SUFFIXES) and bool(names.files(path, _EXPORT_SUFFIXES - {".zip"}))
-    )
+    if any(any(path.glob(part)) for part in _EXPORT_PARTS):
+        return True
+    suffixes = {each.suffix.lower() for each in path.iterdir() if not each.name.startswith(".")}
+    return not suffixes & names.IMAGE_SUFFIXES and bool(suffixes & {".xml", ".json"})
+
+
+def _numbered(path: Path, pictures: Sequence[str]) -> dict[int, int]:
+    """The position of each picture, by the number in its name."""
+    positions: dict[int, int] = {}
+    for position, name in enumerate(pictures):
+        number = names.last_number(Path(name.replace("\\", "/")))
+        if number is None:
+            raise InputError(f"{path}: {name} has no frame number in its name. Name pictures like 00042.png.")
+        if (other := positions.setdefault(number, position)) != position:
+            raise InputError(f"{path}: {pictures[other]} and {name} are both numbered {number}.")
+    return positions
 
 
 def _export(path: Path, region: Region, numbering: Numbering, label: str) -> Source:
-    from firesentry_data.review.formats.reading import read_export
-    from firesentry_data.review.shapes import Drawing, paint
-
-    export, numbered = read_export(path, label), dict[int, Drawing]()
-    if export.frames is not None and export.of_images and export.frames.stop != region.frames:
+    export = read_export(path, label, names.below)
+    if export.frames is None:
+        positions = _numbered(path, export.names)
+        wanted = {frame: positions[at] for at, frame in _frames_for(sorted(positions), region, numbering, path).items()}
+    elif export.of_images and export.frames.stop != region.frames:
         raise InputError(f"{path} numbers its pictures by position and has lost their names. Export CVAT for images.")
-    for drawing in export.drawings:
-        number = names.last_number(Path(PureWindowsPath(drawing.name).name))
-        if number is None:
-            raise InputError(f"{path}: {drawing.name} has no frame number in its name. Name pictures like 00042.png.")
-        if (other := numbered.setdefault(number, drawing)) is not drawing:
-            raise InputError(f"{path}: {other.name} and {drawing.name} are both numbered {number}.")
-    if export.frames is not None and (empty := sum(not each.shapes for each in export.drawings)):
-        log.warning('%d frames without shapes count as "no fire": CVAT for video does not show deleted ones.', empty)
+    else:
+        wanted = {
+            frame: export.frames.index(at) for at, frame in _frames_for(export.frames, region, numbering, path).items()
+        }
 
-    def mask(drawing: Drawing) -> np.ndarray:
+    def mask(position: int) -> np.ndarray:
+        drawing = export.drawing(position)
         height, width = drawing.size or region.attrs["camera_shape"]
         return paint(drawing.shapes, (height, width), label, f"{path}: {drawing.name}")
 
-    wanted = _frames_for(sorted(numbered), region, numbering, path)
-    lazy = {frame: partial(mask, numbered[number]) for number, frame in wanted.items()}
     # By the pixels, since CVAT dates each export. It also finds every fault before anything is written.
-    fingerprint = provenance.fingerprint({frame: mask_hash(each()) for frame, each in lazy.items()})
-    return Source(list(lazy), iter(lazy.items()), fingerprint)
+    pixels = hashlib.sha256()
+    for frame, position in wanted.items():
+        pixels.update(f"{frame} {mask_hash(mask(position))}".encode())
+    if export.frames is not None and (empty := sum(not export.drawing(at).shapes for at in wanted.values())):
+        log.warning('%d frames without shapes count as "no fire": CVAT for video does not show deleted ones.', empty)
+    return Source(list(wanted), ((frame, partial(mask, at)) for frame, at in wanted.items()), pixels.hexdigest()[:16])
 
 
 def read_source(path: Path, region: Region, numbering: Numbering, label: str) -> Source:
@@ -102,10 +116,10 @@ def read_source(path: Path, region: Region, numbering: Numbering, label: str) ->
     if path.is_dir():
         files = files_within(path, region, numbering)
         pictures = ((frame, partial(masks.read_mask, file)) for frame, file in files.items())
-        return Source(list(files), pictures, provenance.files_fingerprint(files.values()))
+        return Source(list(files), pictures, masks.fingerprint(files.values()))
     length = len(video.read_index(path).pts)
     if numbering == "store" and length != region.frames:
         raise InputError(f"{path} has {length} frames, but region {region.name} has {region.frames}. See --numbering.")
-    wanted = _frames_for(list(range(length)), region, numbering, path)
+    wanted = _frames_for(range(length), region, numbering, path)
     decoded = ((wanted[number], mask) for number, mask in masks.video_masks(path) if number in wanted)
-    return Source(list(wanted.values()), decoded, provenance.files_fingerprint([path]))
+    return Source(list(wanted.values()), decoded, masks.fingerprint([path]))
