@@ -1,6 +1,7 @@
 """The command line: parse, call one step, print."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -63,6 +64,7 @@ app.add_typer(firediff.app, name="firediff")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # On Windows a pipe has the local code page.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # It would print its own lines about a damaged file.
     try:
         app(prog_name="firesentry-data")
     except (FireSentryError, OSError) as error:

@@ -118,7 +118,7 @@ class Survey:
             folder = Path(item.path)
             if not (names := [name for _, _, files in os.walk(folder) for name in files if not name.startswith(".")]):
                 return None
-            records = sorted([*folder.glob("[!.]*.json"), *folder.glob(".zattrs")])
+            records = sorted([*folder.glob("[!.]*.json"), *folder.glob(".[!_]*.json"), *folder.glob(".zattrs")])
             return State(*map(provenance.fingerprint, ([digest(each.read_bytes()) for each in records], sorted(names))))
         if (version := self.version(item)) is None:
             return None

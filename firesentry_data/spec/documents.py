@@ -48,6 +48,8 @@ def parse_yaml(content: bytes) -> Any:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         tabs = " Indent with spaces, not tabs." * ("'\\t'" in str(error.problem))
         raise ValueError(f"line {line}: {error.problem}.{tabs}") from None
+    except (LookupError, AttributeError):
+        raise ValueError("a value does not fit its !!tag.") from None
 
 
 def require_file(path: Path) -> None:
@@ -112,5 +114,5 @@ def first_problem(error: ValidationError, model: type[BaseModel] | None = None) 
     message = plainer.get(problem["type"], problem["msg"].removeprefix("Value error, "))
     line = f"{place}: {message.rstrip('.')}." if place else f"{message.rstrip('.')}."
     if model and problem["type"] == "extra_forbidden":
-        return f"{line} {suggestion(str(parts[-1]), _keys_at(model, parts[:-1]))}"
+        return f"{line} {suggestion(str(problem['loc'][-1]), _keys_at(model, problem['loc'][:-1]))}"
     return line

@@ -1,6 +1,5 @@
 """`firesentry-data ingest`"""
 
-import json
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -18,7 +17,6 @@ from firesentry_data.spec import options
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import PaletteName, PathLike, Progress, TiffUnit, no_progress
 from firesentry_data.spec.sensors import SensorMapping
-from firesentry_data.spec.store import CLIPS_SUFFIX
 from firesentry_data.spec.summaries import Ingested
 from firesentry_data.steps.arguments import Finite, Positive, checked
 from firesentry_data.steps.info import info
@@ -28,8 +26,7 @@ from firesentry_data.steps.ingesting.flights import Settings, ingest_flight
 from firesentry_data.steps.ingesting.planning import Plan, flights_in
 from firesentry_data.steps.setbacks import Setbacks
 from firesentry_data.store import provenance
-from firesentry_data.store.dataset import Region, as_names, existing_regions, listing
-from firesentry_data.store.outputs import beside
+from firesentry_data.store.dataset import as_names, existing_regions, listing
 from firesentry_data.store.transaction import transaction
 
 if TYPE_CHECKING:
@@ -196,36 +193,20 @@ def _carry_out(
     """Returns the contact sheet of each of the footage's regions."""
     with transaction(plan.root, f"region {plan.names[0] if plan.names else 'A'}") as staged:
         # Another process may have done some of the work while this one waited for the lock.
-        before = existing_regions(plan.root)
-        replaced = plan.check(before)
+        stored = existing_regions(plan.root)
+        replaced = plan.replaced(stored)
         for flight in plan.footage.flights:
-            if destination := plan.destination(flight, existing_regions(plan.root), replaced):
+            if destination := plan.destination(flight, stored, replaced):
                 ingest_flight(staged, flight, destination, settings, plan.job, clips, progress)
-                _remove_stale_clips([before[name] for name in replaced], existing_regions(plan.root))
-                replaced = []
+                stored, replaced = existing_regions(plan.root), []
             else:
                 log.info("%s is already ingested", plan.footage.region or flight.sources[0].name)
 
         made = {}
-        for index, (region, origin) in enumerate(plan.regions(existing_regions(plan.root))):
+        for index, (region, origin) in enumerate(plan.regions(stored)):
             own = replace(context, origin=origin, place=None if index else context.place)
-            changed = add_context(staged, region, own, plan.overwrite or region.name in new_context_in)
-            old = before.get(region.name)
-            if (
-                changed
-                or old is None
-                or old["ir"].checksum != region["ir"].checksum
-                or not sheets.sheet_path(region).exists()
-            ):
-                sheets.write_sheet(existing_regions(plan.root)[region.name])
+            add_context(staged, region, own, plan.overwrite or region.name in new_context_in)
             made[region.name] = sheets.sheet_path(region)
+            if not made[region.name].exists():  # Each commit deletes it.
+                sheets.write_sheet(existing_regions(plan.root)[region.name])
         return made
-
-
-def _remove_stale_clips(replaced: list[Region], now: dict[str, Region]) -> None:
-    def files(region: Region | None) -> set[str]:
-        return {clip["file"] for clip in json.loads(region.attrs["clips"])} if region else set()
-
-    for region in replaced:
-        for name in files(region) - files(now.get(region.name)):
-            (beside(region.path.parent, CLIPS_SUFFIX) / region.name / Path(name).name).unlink(missing_ok=True)

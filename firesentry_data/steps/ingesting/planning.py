@@ -1,8 +1,10 @@
 """Deciding what a source adds to a store: which flights are done, which regions they join, and what they replace."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 from firesentry_data.align import clock
@@ -17,9 +19,11 @@ from firesentry_data.store.dataset import Region
 _SAME_BURN_S = 12 * 3600
 _CLOCK_SLACK_S = 2.0
 
+_parsed = lru_cache(1024)(json.loads)  # A plan asks for each region's records once for each flight.
+
 
 def flights_in(region: Region) -> list[provenance.Record]:
-    return provenance.records(region.attrs)
+    return _parsed(region.attrs.get(provenance.KEY, "[]"))
 
 
 def _records(region: Region, flight: Flight) -> list[provenance.Record]:
@@ -70,18 +74,27 @@ class Plan:
         ]
         return replace(self, footage=replace(self.footage, flights=own))
 
-    def check(self, stored: dict[str, Region]) -> list[str]:
-        """The regions that must be replaced. Raises OutputExistsError when that was not asked for."""
+    def _own(self, stored: dict[str, Region]) -> list[Region]:
+        return [region for region in self._family(stored) if self._holds(region) or region.name in self.names]
+
+    def check(self, stored: dict[str, Region]) -> bool:
+        """Whether the footage's regions must be replaced. Raises OutputExistsError when that was not asked for."""
         for name in self.names:
             check_name(name, "region", list(stored))
-        family = [region for region in self._family(stored) if self._holds(region) or region.name in self.names]
+        family = self._own(stored)
         pending = [flight for flight in self.footage.flights if not self._is_done(flight, family)]
         for region in family:
             if error := self._conflict(region, pending):
                 if not self.overwrite and not all(map(self._can_remake, family)):
                     raise error
-                return [each.name for each in family]
-        return [each.name for each in family] if self.overwrite and any(map(_is_damaged, family)) else []
+                return True
+        return False
+
+    def replaced(self, stored: dict[str, Region]) -> list[str]:
+        """The regions that go: after `check`, or because they are damaged and may be overwritten."""
+        family = self._own(stored)
+        must_go = self.check(stored) or (self.overwrite and any(map(_is_damaged, family)))
+        return [each.name for each in family] if must_go else []
 
     def _can_remake(self, region: Region) -> bool:
         names = {path.name for flight in self.footage.flights for path in flight.sources}
