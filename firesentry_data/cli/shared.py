@@ -1,13 +1,13 @@
 """Arguments and options that several commands take."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
 SAM2_HELP = "The SAM2 model: tiny, small, base-plus, large, a hub name or a local folder."
 
-Store = Annotated[Path, Argument(metavar="STORE", help="The Zarr store.")]
+# Text, because a Path would take a slash out of a URL.
+Store = Annotated[str, Argument(metavar="STORE", help="The Zarr store. One that is only read may be a URL.")]
 Regions = Annotated[list[str] | None, Option("--region", metavar="NAME", help="Only this region. May be repeated.")]
 Region = Annotated[str, Option(metavar="NAME", help="The region.")]
 Layer = Annotated[str, Option(metavar="NAME", help="The layer to write.")]

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.errors import FireSentryError, InputError
 from firesentry_data.spec.sensors import QUANTITIES
 
 FORMAT_KEY = "firesentry_format_version"
@@ -23,6 +23,10 @@ LAYER_PREFIX = "mask_"
 CONFIDENCE_PREFIX = "confidence_"
 NO_FIRE, FIRE, UNLABELLED = 0, 1, 255
 SENSOR_PREFIX, EM_PREFIX, LV_PREFIX = "sensor_", "em_", "lv_"
+
+
+class RemoteError(FireSentryError):
+    """A store at a URL cannot be reached, or may not be read. It says nothing against the store, as StoreError does."""
 
 
 class Flag(enum.IntFlag):
@@ -126,6 +130,8 @@ def check_name(name: str, kind: str, taken: list[str]) -> None:
         raise InputError(
             f"{name!r} cannot name a {kind}. Use up to 64 letters, digits and '_', with spaces, '.' or '-' inside."
         )
+    if kind == "region" and re.fullmatch(r"(?i)(con|prn|aux|nul|(com|lpt)\d)(\..*)?", name):
+        raise InputError(f"{name!r} cannot name a region, because Windows reserves that name. Choose another.")
     for other in taken:
         if other != name and other.casefold() == name.casefold():
             raise InputError(f"The {kind} {name!r} differs from {other!r} only in case. Use that name, or a new one.")

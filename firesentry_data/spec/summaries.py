@@ -52,6 +52,8 @@ class StoreInfo(Document):
     format_version: int
     frames: int
     regions: dict[str, RegionInfo]
+    damaged: dict[str, str] = Field(default_factory=dict)
+    """The regions that could not be read, and why. They are in neither `regions` nor `frames`."""
 
 
 class Ingested(StoreInfo):

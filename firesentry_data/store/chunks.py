@@ -8,17 +8,23 @@ import hashlib
 import json
 import math
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numcodecs
 import numpy as np
 
 from firesentry_data.spec.errors import StoreError
 from firesentry_data.spec.store import Variable
+from firesentry_data.store.fetching import KEPT_BYTES, Pace, downloads
+from firesentry_data.store.locations import Location, Url
+
+L = TypeVar("L", bound=Location)
 
 MANIFEST = "checksums.json"
+_PARTIAL = "partial"
 CHUNK_BYTES = 2**21
 MAX_FRAMES_PER_CHUNK = 8
 MAX_ROWS_PER_CHUNK = 4096
@@ -35,22 +41,27 @@ def chunk_name(index: int, ndim: int) -> str:
     return str(index) + ".0" * (ndim - 1)
 
 
-def _decode(path: Path, dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
+def _decode(file: L, read: Callable[[L], bytes], dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
     try:
-        return np.frombuffer(_CODEC.decode(path.read_bytes()), dtype).reshape(shape)
+        return np.frombuffer(_CODEC.decode(read(file)), dtype).reshape(shape)
     except (FileNotFoundError, RuntimeError, ValueError):
-        raise StoreError(f"{path} is missing or damaged. `firesentry-data verify` lists all the damage.") from None
+        raise StoreError(f"{file} is missing or damaged. `firesentry-data verify` lists all the damage.") from None
 
 
 class Array:
-    """One stored variable. Values are as on disk: a mask is 0, 1 or 255. Reads raise StoreError on a lost chunk."""
+    """One stored variable. Values are as on disk: a mask is 0, 1 or 255. Reads raise StoreError on a lost chunk.
 
-    def __init__(self, path: Path, zarray: dict[str, Any], attrs: dict[str, Any]) -> None:
+    At a URL, chunks are downloaded ahead of the reader, and reads may raise RemoteError.
+    """
+
+    def __init__(self, path: Location, zarray: dict[str, Any], attrs: dict[str, Any]) -> None:
         self.path, self.zarray, self.attrs = path, zarray, attrs
         self.shape: tuple[int, ...] = tuple(zarray["shape"])
         self.dtype = np.dtype(zarray["dtype"])
         self.chunk_shape: tuple[int, ...] = tuple(zarray["chunks"])
+        self._chunk_bytes = math.prod(self.chunk_shape) * self.dtype.itemsize
         self._held: tuple[int, np.ndarray] | None = None
+        self._pace = Pace(self.chunk_shape[0], self._chunk_bytes) if isinstance(path, Url) else None
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -66,30 +77,50 @@ class Array:
 
     def checksums(self) -> list[int]:
         """The CRC-32 of each chunk, as committed."""
-        manifest = self.path / MANIFEST
-        if not manifest.is_file() or digest(content := manifest.read_bytes()) != self.checksum:
-            raise StoreError(f"{manifest}: the checksums are missing or damaged")
-        return json.loads(content)["crc32"]
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if digest(content := (self.path / MANIFEST).read_bytes()) == self.checksum:
+                return json.loads(content)["crc32"]
+        raise StoreError(f"{self.path / MANIFEST}: the checksums are missing or damaged")
+
+    def file(self, index: int) -> Location:
+        return self.path / chunk_name(index, len(self.shape))
+
+    def expect(self, rows: range) -> None:
+        """At a URL, start to download these rows, or as many of the first as can be kept."""
+        if isinstance(self.path, Url):
+            stride = max(rows.step, self.chunk_shape[0])
+            first = rows.start - (rows.start % stride if stride == self.chunk_shape[0] else 0)
+            for row in range(first, min(rows.stop, len(self)), stride)[: 1 + KEPT_BYTES // 8 // self._chunk_bytes]:
+                name = chunk_name(row // self.chunk_shape[0], len(self.shape))
+                downloads().start(self.path / name, self.checksum, self._chunk_bytes)
+
+    def _content(self, file: Location) -> bytes:
+        return downloads().read(file, self.checksum, self._chunk_bytes) if isinstance(file, Url) else file.read_bytes()
 
     def chunk(self, index: int) -> np.ndarray:
         """A whole chunk, read-only. The last one read is kept, so going frame by frame decodes each once."""
         held = self._held
         if held is None or held[0] != index:
-            path = self.path / chunk_name(index, len(self.shape))
-            held = self._held = index, _decode(path, self.dtype, self.chunk_shape)
+            held = self._held = index, _decode(self.file(index), self._content, self.dtype, self.chunk_shape)
         return held[1]
 
     def __getitem__(self, index: int) -> np.ndarray:
-        chunk, row = divmod(range(len(self))[index], self.chunk_shape[0])
+        index = range(len(self))[index]
+        if self._pace:
+            self.expect(self._pace.rows_from(index))
+        chunk, row = divmod(index, self.chunk_shape[0])
         return self.chunk(chunk)[row]
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return (self[index] for index in range(len(self)))
 
     def take(self, indices: Iterable[int]) -> np.ndarray:
+        if isinstance(indices, range):
+            self.expect(indices)
         return np.stack([self[index] for index in indices])
 
     def read(self) -> np.ndarray:
+        self.expect(range(len(self)))
         return np.concatenate([self.chunk(index) for index in range(self.chunk_count)])[: len(self)]
 
 
@@ -133,7 +164,7 @@ class ArrayWriter:
         if self._open is None or self._open[0] != index:
             self.flush()
             if self._file(index).exists():
-                values = _decode(self._file(index), self.dtype, self.chunk_shape).copy()
+                values = _decode(self._file(index), Path.read_bytes, self.dtype, self.chunk_shape).copy()
             else:
                 values = self._blank() if (inherited := self._inherited(index)) is None else inherited.copy()
             self._open = index, values
@@ -157,25 +188,40 @@ class ArrayWriter:
             self._chunk(index)[start : start + len(fitting)] = fitting
             self.length += len(fitting)
 
+    def _put(self, index: int, content: bytes) -> int:
+        """Returns the checksum. The rename keeps a killed process or a full disk from leaving half of a chunk."""
+        partial = self.path / _PARTIAL
+        partial.write_bytes(content)
+        partial.replace(self._file(index))
+        return zlib.crc32(content)
+
     def flush(self) -> None:
-        """Put the open chunk on disk. The rename keeps a killed process from leaving half of one."""
+        """Put the open chunk on disk."""
         if self._open is not None:
-            index, values = self._open
-            partial = self.path / "partial"
-            partial.write_bytes(_CODEC.encode(values))
-            partial.replace(self._file(index))
+            self._put(self._open[0], _CODEC.encode(self._open[1]))
             self._open = None
+
+    def _inherit(self, base: Array, index: int, checksum: int) -> int:
+        """Take over a chunk by a link, where the disk has those, and return its checksum."""
+        try:
+            self._file(index).hardlink_to(base.file(index))
+        except OSError:
+            return self._put(index, _CODEC.encode(base.chunk(index)))
+        return checksum
 
     def close(self) -> None:
         """Write the untouched chunks, the manifest of checksums and the metadata."""
         self.flush()
         blank, checksums = _CODEC.encode(self._blank()), list(self._kept)
+        inherited = [] if self.base is None else self.base.checksums()
         for index in range(len(self._kept), math.ceil(self.length / self.rows)):
-            file = self._file(index)
-            if not file.exists():
-                inherited = self._inherited(index)
-                file.write_bytes(blank if inherited is None else _CODEC.encode(inherited))
-            checksums.append(zlib.crc32(file.read_bytes()))
+            if (file := self._file(index)).exists():
+                checksums.append(zlib.crc32(file.read_bytes()))
+            elif self.base is not None and index < len(inherited):
+                checksums.append(self._inherit(self.base, index, inherited[index]))
+            else:
+                checksums.append(self._put(index, blank))
+        (self.path / _PARTIAL).unlink(missing_ok=True)
         manifest = json.dumps({"crc32": checksums}).encode()
         (self.path / MANIFEST).write_bytes(manifest)
         fill = self.spec.fill

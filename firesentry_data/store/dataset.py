@@ -1,8 +1,7 @@
 """Reading a store as it stood when it was opened."""
 
 import contextlib
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +14,12 @@ from firesentry_data.spec.options import PathLike
 from firesentry_data.spec.store import KIND_KEY, LAYER_PREFIX
 from firesentry_data.store import commit, metadata
 from firesentry_data.store.chunks import Array
+from firesentry_data.store.locations import Location, local, locate
 
 
 @dataclass(frozen=True)
 class Group:
-    path: Path
+    path: Location
     attrs: dict[str, Any]
     arrays: dict[str, Array]
 
@@ -60,9 +60,36 @@ class Region(Group):
         return float(np.median(np.diff(self["elapsed"].read()))) if self.frames > 1 else None
 
 
+def _arrays(folder: Location, listed: metadata.Arrays) -> dict[str, Array]:
+    try:
+        return {name: Array(folder / name, zarray, attrs) for name, (zarray, attrs) in listed.items()}
+    except (IndexError, KeyError, TypeError, ValueError):
+        raise StoreError(f"{folder}: its entries in {metadata.CONSOLIDATED} are damaged.") from None
+
+
+class _Regions(Mapping[str, Region]):
+    """Each is made when it is first asked for, so that opening a store for one region does not cost all of them."""
+
+    def __init__(self, root: Location, nodes: metadata.Nodes) -> None:
+        self._root, self._nodes = root, {name: node for name, node in nodes.items() if name}
+        self._made: dict[str, Region] = {}
+
+    def __getitem__(self, name: str) -> Region:
+        if name not in self._made:
+            (attrs, listed), folder = self._nodes[name], self._root / name
+            self._made.setdefault(name, Region(folder, dict(attrs), _arrays(folder, listed)))
+        return self._made[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._nodes)
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+
 @dataclass(frozen=True)
 class Store(Group):
-    regions: dict[str, Region]
+    regions: Mapping[str, Region]
 
     def region(self, name: str) -> Region:
         if name not in self.regions:
@@ -93,34 +120,35 @@ def listing(kind: str, names: list[str]) -> str:
     return f"Its {kind} are: {', '.join(names)}." if names else f"It has no {kind} yet."
 
 
-def open_any(path: PathLike) -> Store:
-    """Open a dataset or a forecast, first completing a commit that a killed process left. Raises StoreError."""
-    root = Path(path)
-    entries = metadata.load(root)
-    if (root / commit.PENDING).exists():
+def open_any(path: PathLike | Location) -> Store:
+    """Open a dataset or a forecast, first completing a commit that a killed process left.
+
+    Raises StoreError, and for a URL also InputError or RemoteError.
+    """
+    root = locate(path)
+    nodes = metadata.load_nodes(root)
+    if isinstance(root, Path) and (root / commit.PENDING).exists():
         # On a disk that cannot be written to, the store is read as it stands.
         with contextlib.suppress(OSError):
             commit.recover(root)
-        entries = metadata.load(root)
-
-    arrays: dict[str, dict[str, Array]] = defaultdict(dict)
-    for key, zarray in entries.items():
-        if key.endswith("/.zarray"):
-            node = key.removesuffix("/.zarray")
-            group, _, name = node.rpartition("/")
-            arrays[group][name] = Array(root / node, zarray, entries.get(f"{node}/.zattrs", {}))
-    regions = {name: Region(root / name, entries.get(f"{name}/.zattrs", {}), arrays[name]) for name in arrays if name}
-    return Store(root, entries[".zattrs"], arrays[""], regions)
+        nodes = metadata.load_nodes(root)
+    attrs, listed = nodes[""]
+    return Store(root, dict(attrs), _arrays(root, listed), _Regions(root, nodes))
 
 
-def open_store(path: PathLike) -> Store:
-    """Open a dataset store. Raises StoreError."""
+def open_store(path: PathLike | Location) -> Store:
+    """As `open_any`, for a dataset only."""
     store = open_any(path)
-    if store.attrs[KIND_KEY] != "dataset":
-        raise StoreError(f"{path} is a {store.attrs[KIND_KEY]}. Name the store that `firesentry-data ingest` made.")
+    if (kind := store.attrs[KIND_KEY]) != "dataset":
+        raise StoreError(f"{store.path} is a {kind}. Name the store that `firesentry-data ingest` made.")
     return store
+
+
+def open_to_write(path: PathLike | Location) -> Store:
+    """As `open_store`, for a step that adds to the store. Raises InputError for a URL, without a request."""
+    return open_store(local(path))
 
 
 def existing_regions(path: Path) -> dict[str, Region]:
     """The regions of a store that may not have been created yet."""
-    return {} if commit.is_vacant(path) else open_store(path).regions
+    return {} if commit.is_vacant(local(path)) else dict(open_store(path).regions)

@@ -11,11 +11,12 @@ from firesentry_data.store import metadata, outputs, provenance
 from firesentry_data.store.commit import is_vacant
 from firesentry_data.store.dataset import Store, open_any
 from firesentry_data.store.groups import GroupWriter
+from firesentry_data.store.locations import local
 
 
 def existing_forecast(path: Path) -> Store | None:
     """The forecast at `path`, or None when nothing is there. Raises InputError when something else is."""
-    if is_vacant(path):
+    if is_vacant(local(path)):
         return None
     try:
         found = open_any(path)

@@ -14,6 +14,7 @@ from firesentry_data.store import provenance
 from firesentry_data.store.chunks import Array, ArrayWriter
 from firesentry_data.store.dataset import Region, open_store
 from firesentry_data.store.groups import GroupWriter, coordinates
+from firesentry_data.store.locations import local
 from firesentry_data.store.provenance import Record
 from firesentry_data.store.transaction import require_unchanged, transaction
 
@@ -97,7 +98,7 @@ def write_layer(
     Yields the writer and the path for a checkpoint (see `Transaction.begin`), or None when the work is done already.
     `confidence` has a value for each of the region's frames, and is read when the block ends.
     """
-    root, name = region.path.parent, LAYER_PREFIX + update.layer
+    root, name = local(region.path.parent), LAYER_PREFIX + update.layer
 
     with transaction(root, f"{region.name}/{name}") as staged:
         # Another process may have written the layer while this one waited for the lock.

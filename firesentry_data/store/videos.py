@@ -14,7 +14,7 @@ def write_video(
 ) -> None:
     """H.264 with a keyframe each second, as drones record, unless `options` for x264 say otherwise."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(path), "w") as container:
+    with av.open(str(path.resolve()), "w") as container:
         if created:
             container.metadata["creation_time"] = f"{created.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
         chosen = {"preset": "veryfast", "g": str(fps), "sc_threshold": "0"} | (options or {"crf": "18"})
