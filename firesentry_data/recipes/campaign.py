@@ -97,7 +97,7 @@ class Campaign:
         if differs and all(path.exists() for _, path in turn.job.step.files(turn.job.subject)):
             return "its result was changed" if turn.last.products else "it did not finish"
         needed = turn.job.needs(self._awaited)
-        return needed and f"if {self._awaited[needed]} changes its input"
+        return f"if {self._awaited[needed]} changes its input" if needed else None
 
     def _note_writer(self, entry: Entry) -> None:
         for name in entry.products:

@@ -54,7 +54,7 @@ def _recipe_schema() -> Schema:
     kinds: dict[str, Any] = {name: (step_model(kind) | None, None) for name, kind in KINDS.items()}
     one_key = ConfigDict(extra="forbid", json_schema_extra={"minProperties": 1, "maxProperties": 1})
     step: Any = create_model("Step", __config__=one_key, **kinds)
-    steps: Any = list[step | Literal[*KINDS]], RecipeFile.model_fields["steps"]
+    steps: Any = list[step | Literal[*KINDS]], RecipeFile.model_fields["steps"]  # type: ignore[valid-type]
     return create_model("Recipe", __base__=RecipeFile, __doc__=RecipeFile.__doc__, steps=steps).model_json_schema()
 
 

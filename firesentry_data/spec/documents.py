@@ -114,5 +114,6 @@ def first_problem(error: ValidationError, model: type[BaseModel] | None = None) 
     message = plainer.get(problem["type"], problem["msg"].removeprefix("Value error, "))
     line = f"{place}: {message.rstrip('.')}." if place else f"{message.rstrip('.')}."
     if model and problem["type"] == "extra_forbidden":
-        return f"{line} {suggestion(str(problem['loc'][-1]), _keys_at(model, problem['loc'][:-1]))}"
+        *within, key = problem["loc"]
+        return f"{line} {suggestion(str(key), _keys_at(model, within))}"
     return line

@@ -30,7 +30,8 @@ def cores() -> int:
 def in_processes(works: Mapping[str, Work], count: int, progress: Progress) -> Iterator[tuple[str, Outcome]]:
     """Begin the works in order, `count` at a time, and yield each label with its outcome as it ends."""
     environment = dict.fromkeys(_THREAD_SETTINGS, str(max(1, cores() // count)))
-    waiting, idle, processes = list(works), [], []
+    waiting, processes = list(works), []
+    idle: list[Any] = []
     busy: dict[Any, str] = {}
     try:
         while waiting or busy:
