@@ -3,9 +3,10 @@
 import io
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from firesentry_data.cli import (
     annotate,
@@ -24,8 +25,19 @@ from firesentry_data.cli import (
 from firesentry_data.spec import __version__
 from firesentry_data.spec.errors import FireSentryError, explained
 
+
+class _Group(TyperGroup):
+    def get_help_option(self, ctx: Any) -> Any:
+        """Without a default, typer would import pydantic to check a group's unused `--help`."""
+        if option := super().get_help_option(ctx):
+            option.default = False
+        return option
+
+
 # Plain help, because loading rich to draw boxes would double the time that `--help` takes.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -56,9 +68,8 @@ for command in (
 ):
     app.command()(command)
 firediff.app.command()(evaluate.evaluate)
-app.add_typer(masks.app, name="masks")
-app.add_typer(review.app, name="review")
-app.add_typer(firediff.app, name="firediff")
+for name, group in {"masks": masks.app, "review": review.app, "firediff": firediff.app}.items():
+    app.add_typer(group, name=name, cls=_Group)
 
 
 def main() -> None:

@@ -2,11 +2,12 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from uuid import uuid4
 
 from firesentry_data.recipes.steps import Places
 from firesentry_data.spec.limits import MAX_FOLDER_ENTRIES
@@ -14,7 +15,9 @@ from firesentry_data.spec.store import CLIPS_SUFFIX, CONFIDENCE_PREFIX, LAYER_PR
 from firesentry_data.steps.input_masks import is_derived
 from firesentry_data.store import outputs, provenance
 from firesentry_data.store.chunks import digest
-from firesentry_data.store.dataset import Region, existing_regions
+from firesentry_data.store.commit import is_vacant
+from firesentry_data.store.dataset import Region, open_store
+from firesentry_data.store.locations import locate
 
 ANY_REGION = "(new regions)"
 """Stands for those that an ingest has yet to find."""
@@ -70,7 +73,8 @@ class Survey:
         return "/".join(filter(None, (self._short(item.path), item.region, item.part)))
 
     def _relative(self, path: str) -> str:
-        return path if "://" in path else outputs.relative_to(self._out, Path(path))
+        found = locate(path)
+        return outputs.relative_to(self._out, found) if isinstance(found, Path) else str(found)
 
     def _files(self, path: str) -> list[tuple[str, int, int | str]]:
         """The name, size and version of each file in a folder, or of a file and sidecars such as its `.dbf`."""
@@ -96,6 +100,8 @@ class Survey:
 
     def version(self, item: Item) -> str | None:
         """A fingerprint of an input. None when it is absent."""
+        if not item.region and not isinstance(locate(item.path), Path):
+            return uuid4().hex  # Only the step can tell whether it has changed.
         if not item.region:
             return provenance.fingerprint(self.files(item.path)) if Path(item.path).exists() else None
         region = self.regions(item.path).get(item.region)
@@ -130,5 +136,6 @@ class Survey:
         return provenance.records(self.regions(layer.path)[layer.region][layer.part].attrs)
 
 
-def _regions(store: str) -> dict[str, Region]:
-    return existing_regions(Path(store))
+def _regions(store: str) -> Mapping[str, Region]:
+    found = locate(store)
+    return {} if isinstance(found, Path) and is_vacant(found) else open_store(found).regions

@@ -11,6 +11,7 @@ from firesentry_data.spec.options import RELEASE_LAYER
 from firesentry_data.spec.store import LAYER_PREFIX
 from firesentry_data.store import ledger
 from firesentry_data.store.dataset import as_names
+from firesentry_data.store.locations import locate
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,6 @@ def _of_store(step: Step, survey: Survey, expected: Collection[Item], broken: Co
             left_out, names = failed, kept
             arguments |= {"regions": kept} | ({"hold_out": [n for n in held_out if n in kept]} if held_out else {})
         inputs += [read for name in names for read in reads[name]]
-        if step.kind.reads_reviews:
-            inputs.append(Item(str(Path(store, ledger.FOLDER))))
+        if step.kind.reads_reviews and isinstance(root := locate(store), Path):
+            inputs.append(Item(str(root / ledger.FOLDER)))
     return Job(step, Path(made).name if made else "", arguments, inputs, [Item(made)] if made else [], 0, left_out)

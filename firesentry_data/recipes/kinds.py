@@ -48,6 +48,7 @@ KINDS = {
         Kind("evaluate_firediff", {"out": "$out/evaluation", **_MODEL}),
         Kind("benchmark", {"out": "$out/benchmark"}),
         Kind("compare_benchmarks", {"out": "$out/comparison"}),
+        Kind("publish", {"out": "$out/published"}, reads_reviews=True),
         Kind("simulate_card", {"out": "$out/simulated-field-data"}),
         Kind("simulate_campaign", writes="store"),
     )

@@ -13,6 +13,7 @@ from firesentry_data.spec import __version__
 from firesentry_data.spec.documents import Document, first_problem, parse_yaml, read_document, suggestion
 from firesentry_data.spec.errors import InputError
 from firesentry_data.store import outputs
+from firesentry_data.store.locations import local, locate
 
 MAX_STEPS = 10_000
 
@@ -46,7 +47,9 @@ class Recipe:
         copy = self.run_folder / f"{self.path.stem}.yaml"
 
         def moved(key: str, text: str) -> str:
-            stays = text.startswith(("$", "~")) or "://" in text or Path(text).is_absolute()
+            if not isinstance(found := locate(text), Path):
+                return str(found)  # without its secrets
+            stays = text.startswith(("$", "~")) or found.is_absolute()
             return text if stays else outputs.relative_to(self.run_folder, Path(self.places.absolute(text)))
 
         steps = [
@@ -63,7 +66,7 @@ class Recipe:
 def read_recipe(path: Path, out: Path | None = None) -> Recipe:
     """`out` takes the place of the recipe's own. Raises InputError."""
     written, base = read_document(path, RecipeFile, "a recipe", parse_yaml), path.parent.resolve()
-    folder = (out or base / Path(written.out or path.stem).expanduser()).resolve()
+    folder = (out or base / local(written.out or path.stem).expanduser()).resolve()
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder for the results, with `out:` in {path}.")
     places = Places(base, folder, "")

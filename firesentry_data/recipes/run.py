@@ -14,6 +14,7 @@ from firesentry_data.spec.runs import RunReport
 from firesentry_data.steps.arguments import checked
 from firesentry_data.steps.workers.pool import Workers
 from firesentry_data.store import outputs
+from firesentry_data.store.locations import local
 
 
 @checked
@@ -41,7 +42,7 @@ def run_recipe(
     Raises:
         InputError, StoreError
     """
-    read = read_recipe(Path(recipe), None if out is None else Path(out))
+    read = read_recipe(Path(recipe), None if out is None else local(out))
     trial = Campaign(read, overwrite, None, progress)
     check(read, trial.journal, trial.survey)
     reports = list(trial.reports())

@@ -14,6 +14,7 @@ from firesentry_data.recipes.kinds import Kind
 from firesentry_data.spec.documents import leaves
 from firesentry_data.spec.paths import split_reference
 from firesentry_data.store.dataset import as_names
+from firesentry_data.store.locations import locate
 
 EACH_REGION = "$region"
 
@@ -34,9 +35,9 @@ class Places:
     def filled(self, text: str, region: str = EACH_REGION) -> str:
         return Template(text).safe_substitute(out=self.out, store=self.store, region=region)
 
-    def absolute(self, path: str | Path) -> str:
-        text = str(path)
-        return text if "://" in text else os.path.normpath(self.base / os.path.expanduser(text))  # noqa: PTH111
+    def absolute(self, path: str) -> str:
+        found = locate(path)
+        return os.path.normpath(self.base / found.expanduser()) if isinstance(found, Path) else path
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from firesentry_data.steps.arguments import checked, frame_span
 from firesentry_data.steps.models import load_sam2
 from firesentry_data.steps.setbacks import Setbacks
 from firesentry_data.store import layers
-from firesentry_data.store.dataset import as_names, open_store
+from firesentry_data.store.dataset import as_names, open_store, open_to_write
 
 if TYPE_CHECKING:
     from firesentry_data.segment.network import Network
@@ -69,7 +69,7 @@ def annotate(
     Raises:
         InputError, ModelError, OutputExistsError, StoreError
     """
-    opened, guided = open_store(store), prompts is not None or prompt_layer is not None
+    opened, guided = open_to_write(store), prompts is not None or prompt_layer is not None
     if guided and method == "threshold":
         raise InputError("--method threshold takes no prompts. Leave out the one or the other.")
     if prompt_layer == layer:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from firesentry_data.spec.documents import first_problem
 from firesentry_data.spec.errors import InputError
+from firesentry_data.store.locations import local
 
 if TYPE_CHECKING:
     from firesentry_data.store.dataset import Region
@@ -45,8 +46,10 @@ def checked(step: Callable[P, R]) -> Callable[P, R]:
         try:
             valid = arguments_model(step)(**{k: v for k, v in given.arguments.items() if k != "progress"})
         except ValidationError as error:
-            raise InputError(first_problem(error)) from None
+            raise InputError(first_problem(error, arguments_model(step))) from None
         given.arguments.update({name: getattr(valid, name) for name in valid.model_fields_set})
+        if (out := given.arguments.get("out")) is not None:
+            local(out)
         return step(*given.args, **given.kwargs)
 
     return call

@@ -18,6 +18,7 @@ from firesentry_data.steps.predict import predict_firediff
 from firesentry_data.steps.qa_report import PAGE_FILE, qa_report
 from firesentry_data.steps.simulate import simulate_card
 from firesentry_data.steps.train import train_firediff
+from firesentry_data.store.locations import local
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def demo(
     Raises:
         ModelError, OutputExistsError
     """
-    root = Path(folder)
+    root = local(folder)
     field, store = root / "simulated-field-data", root / "burn.zarr"
     locate(str(sam2))
     log.info("This burn is simulated. The steps that run on it are the real ones.")

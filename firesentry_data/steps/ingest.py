@@ -27,6 +27,7 @@ from firesentry_data.steps.ingesting.planning import Plan, flights_in
 from firesentry_data.steps.setbacks import Setbacks
 from firesentry_data.store import provenance
 from firesentry_data.store.dataset import as_names, existing_regions, listing
+from firesentry_data.store.locations import local
 from firesentry_data.store.transaction import transaction
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ def ingest(
     Raises:
         InputError, OutputExistsError, StoreError
     """
-    root, names, zone = Path(store), as_names(regions), clock.parse_zone(timezone)
+    root, names, zone = local(store), as_names(regions), clock.parse_zone(timezone)
     stored = existing_regions(root)
     reading = Reading(fps, frame_interval, exact, zone, infrared, visible, tiff_unit)
     ingested = {key for region in stored.values() for record in flights_in(region) for key in record["files"]}

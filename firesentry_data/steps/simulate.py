@@ -15,6 +15,7 @@ from firesentry_data.steps.arguments import Seed, checked
 from firesentry_data.store import outputs, provenance
 from firesentry_data.store.commit import is_vacant
 from firesentry_data.store.dataset import existing_regions
+from firesentry_data.store.locations import local
 from firesentry_data.synthetic import files, trials
 from firesentry_data.synthetic.burn import simulate
 from firesentry_data.synthetic.camera import Camera
@@ -74,7 +75,7 @@ def simulate_campaign(
     Raises:
         InputError, OutputExistsError, StoreError
     """
-    path, settings = Path(store), {"burns": burns, "seed": seed}
+    path, settings = local(store), {"burns": burns, "seed": seed}
     records = [each for region in existing_regions(path).values() for each in provenance.records(region["ir"].attrs)]
     if any(each["step"] != trials.STEP for each in records):
         raise outputs.foreign(path, "a simulated campaign")

@@ -23,7 +23,7 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "--minutes" in result.stdout
     assert "typer" in imported
-    assert not imported & {"torch", "av", "numpy", "cv2"}
+    assert not imported & {"torch", "av", "numpy", "cv2", "pydantic"}
 
 
 def test_ingest_info_qa_and_verify(release, tmp_path):
