@@ -20,7 +20,9 @@ def parse_zone(name: str | None) -> tzinfo | None:
             return datetime.fromisoformat(f"2000-01-01T00:00{offset[1]}{offset[2]:0>2}:{offset[3] or '00'}").tzinfo
         return UTC if name.upper() in ("Z", "UTC") else ZoneInfo(name)
     except (ValueError, OSError, ZoneInfoNotFoundError):
-        raise InputError(f"The time zone {name!r} is not a zone like Asia/Shanghai or an offset like +08:00.") from None
+        raise InputError(
+            f"The time zone {name[:60]!r} is not a zone like Asia/Shanghai or an offset like +08:00."
+        ) from None
 
 
 def parse_time(text: str | datetime, zone: tzinfo | None, option: str) -> datetime:

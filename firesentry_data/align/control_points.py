@@ -9,10 +9,14 @@ import numpy as np
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
+from firesentry_data.align.georeference import earthly_system
 from firesentry_data.align.tables import Table, read_tables, squash
 from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.limits import MAX_FRAME_SIDE
 
 FEWEST = 3
+
+_MAP_REACH = 10**9  # metres or feet
 
 _NAMES = {
     "x": "(pixel|px|image|img|im|source)x|xpx|xpixel|col|column|u|px|x",
@@ -71,12 +75,15 @@ def read_control_points(path: Path, crs: str | None) -> ControlPoints:
     table = _table(path)
     at = _columns(table.header)
     if "enable" in at:
-        table = table.without(lambda cells: _is_off(cells[at["enable"]]))
+        table = table.only(np.array([not _is_off(cell) for cell in table.cells(at["enable"])], bool))
     in_degrees = {"longitude", "latitude"} <= at.keys()
     columns = [at[role] for role in ("x", "y", *(("longitude", "latitude") if in_degrees else ("easting", "northing")))]
     values = _numbers(table, columns)
     for row, column in np.argwhere(np.isnan(values))[:1]:
         raise table.error(row, columns[column], "is missing.")
+    reach = [MAX_FRAME_SIDE, MAX_FRAME_SIDE, *((180, 90) if in_degrees else (_MAP_REACH, _MAP_REACH))]
+    for row, column in np.argwhere(np.abs(values) > reach)[:1]:
+        raise table.error(row, columns[column], f"lies beyond ±{reach[column]:,}. Check the order of the columns.")
     if len(values) < FEWEST:
         raise InputError(f"{path} has {len(values)} control points. It takes 3, and 5 or more to show their error.")
     if squash(table.header[columns[2]]) == "mapx" and (values[:, 1] <= 0).all():
@@ -90,10 +97,7 @@ def read_control_points(path: Path, crs: str | None) -> ControlPoints:
     if not (in_degrees or stated or crs):
         raise InputError(f"{path} does not say which coordinate system it is in. Pass it, as in --gcps-crs EPSG:32647.")
     name = "EPSG:4326" if in_degrees else stated[0] if stated else str(crs)
-    try:
-        return ControlPoints(path.name, values[:, :2], values[:, 2:], CRS.from_user_input(name))
-    except CRSError:
-        raise InputError(f"{path}: {name[:60]!r} is not a known coordinate system, such as EPSG:32647.") from None
+    return ControlPoints(path.name, values[:, :2], values[:, 2:], earthly_system(name, path))
 
 
 def projected_system(typed: str) -> str:

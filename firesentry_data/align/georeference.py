@@ -1,12 +1,14 @@
 """Placing a picture on flat ground: from the camera's pose, from control points, or from a centre and a scale."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 from pyproj import CRS, Geod, Transformer
+from pyproj.exceptions import ProjError
 
 from firesentry_data.geometry.grid import Shape, transform
 from firesentry_data.spec.errors import InputError
@@ -36,11 +38,22 @@ class Georeference:
         } | ({} if self.residual_m is None else {"georeference_residual_m": self.residual_m})
 
 
+def earthly_system(stated: object, source: object) -> CRS:
+    """The coordinate system that the file `source` states, if places on Earth can be found in it. Raises InputError."""
+    with suppress(ProjError, ValueError):
+        if (crs := CRS.from_user_input(stated)).is_projected or crs.is_geographic:
+            Transformer.from_crs(crs, 4326)
+            return crs
+    raise InputError(f"{source}: {str(stated)[:60]!r} is not a known coordinate system, such as EPSG:32647.")
+
+
 def _fit(pixels: np.ndarray, lon_lat: np.ndarray, method: str, measured: bool) -> Georeference | None:
     """From grid pixels to the UTM zone that they lie in. Three points allow an affine map, and more a perspective."""
     lon, lat = lon_lat[0]
     crs = f"EPSG:{(32600 if lat >= 0 else 32700) + int((lon + 180) // 6) % 60 + 1}"
     metres = np.column_stack(Transformer.from_crs(4326, crs, always_xy=True).transform(*lon_lat.T))
+    if not np.isfinite(metres).all():
+        return None
     origin = metres.mean(0)  # OpenCV fits in single precision
     if len(pixels) == 3:
         local = np.vstack([cv2.getAffineTransform(pixels.astype("f4"), (metres - origin).astype("f4")), [0, 0, 1]])
@@ -135,7 +148,7 @@ def from_control_points(pixels: np.ndarray, places: np.ndarray, crs: CRS, source
     in_line = any(narrow <= 0.01 * wide for wide, narrow in spreads)
     fitted = None if in_line else _fit(pixels, lon_lat, "control points", len(pixels) > 4)
     if fitted is None:
-        raise InputError(f"The points in {source} lie on one line. Spread them over the picture.")
+        raise InputError(f"The points in {source} lie on one line, or one is far from the rest. Spread and check them.")
     # A picture's y runs down and a map's up, so a true view from above reverses the sense of turning.
     (a, b), (c, d) = np.diff(transform(fitted.to_map, pixels.mean(0) + np.array([[0, 0], [1, 0], [1, 1]])), axis=0)
     if a * d - b * c > 0:

@@ -17,6 +17,7 @@ from firesentry_data.geometry.grid import resize, scaling, transform
 WORKING_SHAPE = (256, 256)
 
 _MAX_CORNERS = 200
+_COARSE_PX = 64  # a picture this small is followed as well by half as many
 _MIN_MATCHES = 15
 _MIN_SPREAD = 0.1  # of the picture's area: matches that huddle together may all lie on the moving fire
 _PERSPECTIVE_MATCHES, _PERSPECTIVE_GAIN = 60, 0.85
@@ -27,12 +28,18 @@ _TOLERANCE_PX = 0.7
 _MAX_UNLIKENESS = 28.0  # mean difference in `texture` around a corner; a flat picture gives about 40
 _SEARCH_EVERY = 8  # frames, once lost
 _FLAT = 128
+_SMOOTHED_PX = 0.4  # of a picture that is enlarged
 CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * 256
 
 
 def texture(heat: np.ndarray) -> np.ndarray:
     """What is tracked: heat, of about 0 to 1, with its local contrast evened out so that gain hardly changes it."""
-    level = resize(heat, WORKING_SHAPE)
+    if (growth := max(WORKING_SHAPE) / max(heat.shape)) > 1:
+        # Any trace of the small picture's pixels would be tracked in place of the ground.
+        level = cv2.resize(heat, WORKING_SHAPE, interpolation=cv2.INTER_CUBIC)
+        level = cv2.GaussianBlur(level, (0, 0), _SMOOTHED_PX * growth)
+    else:
+        level = resize(heat, WORKING_SHAPE)
     detail = level - cv2.blur(level, (9, 9))
     contrast = cv2.blur(np.abs(detail), (15, 15))
     return cv2.convertScaleAbs(np.clip(detail / (contrast + 0.002), -3, 3), alpha=42, beta=_FLAT)
@@ -79,12 +86,13 @@ class _Match:
 class View:
     """A frame's `texture`, and what is worked out from it when first needed."""
 
-    def __init__(self, picture: np.ndarray) -> None:
-        self.picture = picture
+    def __init__(self, heat: np.ndarray) -> None:
+        self.picture = texture(heat)
+        self._most_corners = _MAX_CORNERS // 2 if max(heat.shape) <= _COARSE_PX else _MAX_CORNERS
 
     @cached_property
     def corners(self) -> np.ndarray:
-        found = cv2.goodFeaturesToTrack(self.picture, _MAX_CORNERS, 0.05, 10, blockSize=7)
+        found = cv2.goodFeaturesToTrack(self.picture, self._most_corners, 0.05, 10, blockSize=7)
         return np.zeros((0, 2), np.float32) if found is None else found[:, 0]
 
     @property
@@ -208,7 +216,7 @@ def drift(heats: Iterable[np.ndarray], bare: np.ndarray | None = None) -> Iterat
     """
     stabilizer = None
     for heat in heats:
-        view, to_working = View(texture(heat)), scaling((heat.shape[0], heat.shape[1]), WORKING_SHAPE)
+        view, to_working = View(heat), scaling((heat.shape[0], heat.shape[1]), WORKING_SHAPE)
         stabilizer = stabilizer or (Stabilizer(view) if view.trackable else None)
         if stabilizer is None:
             yield bare

@@ -1,33 +1,33 @@
 """Tables as people and loggers save them: any separator, a title above the header, empty rows, or a spreadsheet."""
 
-import csv
-import io
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, time
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from zipfile import BadZipFile
 
-import charset_normalizer
 import numpy as np
 
+from firesentry_data.align.rows import BrokenQuoteError, Row, sheet_rows, text_rows
+from firesentry_data.spec import limits
 from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
 
-MAX_TABLE_BYTES = 2**28
 _HEADER_WITHIN = 200  # rows
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_BLOCK_ROWS = 2048
+_SHOWN_CHARACTERS = 60
+_CUT_DOWN = "Cut it down to the day of the burn."
 # "°C", "°F" and "µg" in Windows-1252 are also valid Chinese, and "Â" is left over when a sign is encoded twice.
 _GARBLED_SIGNS = str.maketrans({"癈": "c", "癋": "f", "礸": "ug", "â": ""})
 _MISSING = re.compile(r"|-+|\*+|\?|nan|na|n/a|#[a-z/0]+[!?]?|null|none|missing|err(or)?|[-+]?inf", re.IGNORECASE)
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-
-Row = tuple[int, list[str]]
-"""A line's number, and its cells."""
+_PLAIN = re.compile(r"[-.0-9]*")
+_COMMENT = re.compile("#+( |$)")
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark} '\u2019]\d{{3}})+") for mark in ".,"}
+_NUMBER = re.compile(r"[-+]?\d*+\.?\d*+(e[-+]?\d+)?", re.IGNORECASE)
 
 
 class NoHeaderError(InputError):
@@ -40,110 +40,139 @@ def squash(text: str) -> str:
     return re.sub(r"[^\w%]|_", "", re.sub(r"(?<=\d)[._,](?=\d)", "d", plain.translate(_GARBLED_SIGNS)))
 
 
+def _tidy(cell: str) -> str:
+    plain = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").rstrip("%° ").lstrip("' ")
+    return re.sub(r"^([-+]) +", r"\1", plain)
+
+
+def _number(cell: str, decimal: str) -> float:
+    """NaN where missing. A point is a decimal point wherever it cannot separate thousands. Raises ValueError."""
+    if _MISSING.fullmatch(text := _tidy(cell)):
+        return math.nan
+    whole, mark, fraction = text.partition(decimal)
+    if _GROUPED["." if decimal == "," else ","].fullmatch(whole):
+        whole = re.sub(r"[^-+\d]", "", whole)
+    if not _NUMBER.fullmatch(text := whole + "." * len(mark) + fraction):
+        raise ValueError(cell)
+    return float(text)
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
     """The file, and the sheet if there are several."""
     preamble: list[str]
     header: list[str]
-    rows: list[Row]
-    """Each is as long as the header."""
+    lines: np.ndarray
+    """Each row's line in the file."""
+    body: np.ndarray
+    """(row, column) text, which takes a fifth of the memory that lists would."""
 
     def cells(self, column: int) -> list[str]:
-        return [cells[column] for _, cells in self.rows]
+        return self.body[:, column].tolist()
 
     def is_empty(self, column: int) -> bool:
-        return all(_MISSING.fullmatch(cell) for cell in self.cells(column))
+        return all(map(_MISSING.fullmatch, self.body[:, column]))
 
-    def without(self, unwanted: Callable[[list[str]], object]) -> "Table":
-        return replace(self, rows=[row for row in self.rows if not unwanted(row[1])])
+    def only(self, rows: slice | np.ndarray) -> "Table":
+        return replace(self, lines=self.lines[rows], body=self.body[rows])
 
     def error(self, row: int, column: int, problem: str) -> InputError:
-        line, cells = self.rows[row]
-        return InputError(f"{self.name}, line {line}: {cells[column]!r} in column {self.header[column]!r} {problem}")
+        cell, header = (text[:_SHOWN_CHARACTERS] for text in (self.body[row, column], self.header[column]))
+        return InputError(f"{self.name}, line {self.lines[row]}: {cell!r} in column {header!r} {problem}")
+
+    def _holding(self, mark: str, columns: list[int]) -> Iterator[tuple[int, int, bool]]:
+        """The row and column of each cell with this mark, and whether it could separate thousands there."""
+        for column in columns:
+            for row in np.flatnonzero(np.strings.find(self.body[:, column], mark) >= 0).tolist():
+                whole = _tidy(self.body[row, column]).partition("." if mark == "," else ",")[0]
+                yield row, column, mark in whole and bool(_GROUPED[mark].fullmatch(whole))
 
     def decimal_mark(self, columns: list[int], fix: str) -> str:
-        """ "." or ",", whichever the numbers in these columns use. Raises InputError if they could mean either."""
-        with_comma = [(r, c) for c in columns for r, cell in enumerate(self.cells(c)) if "," in cell]
-        if any(not _GROUPED.fullmatch(self.rows[r][1][c]) for r, c in with_comma):
-            return ","
-        if with_comma and not any("." in cell for column in columns for cell in self.cells(column)):
-            raise self.error(*with_comma[0], f"could have a decimal comma or a thousands separator. {fix}")
-        return "."
+        """The point or the comma, whichever the numbers in these columns use. Raises InputError if it is unsure."""
+        if (comma := next(self._holding(",", columns), None)) is None:
+            return "."
+        if all(grouped for _, _, grouped in self._holding(",", columns)):
+            if not any(self._holding(".", columns)):
+                raise self.error(*comma[:2], f"could have a decimal comma or a thousands separator. {fix}")
+            return "."
+        for row, column, grouped in self._holding(".", columns):
+            if grouped and "," not in self.body[row, column]:
+                raise self.error(row, column, f"could have a decimal point or a thousands separator. {fix}")
+        return ","
 
     def numbers(self, column: int, decimal: str, words: dict[str, float] | None = None) -> np.ndarray:
         """A column as floats, NaN where missing. `words` gives the values of cells like "NNE". Raises InputError."""
-        values = np.full(len(self.rows), math.nan)
-        for row, cell in enumerate(self.cells(column)):
-            text = re.sub(r"[\s']", "", unicodedata.normalize("NFKC", cell)).replace("\N{MINUS SIGN}", "-").rstrip("%°")
-            if decimal == "," and "," in text:
-                text = text.replace(".", "").replace(",", ".")
+        cells, words = self.cells(column), words or {}
+        if decimal == "." and _PLAIN.fullmatch("".join(cells)):
+            with suppress(ValueError):
+                return np.array([float(cell or "nan") for cell in cells])
+
+        @cache
+        def value(cell: str) -> float:
             try:
-                values[row] = math.nan if _MISSING.fullmatch(text) else float(text.replace(",", ""))
+                return words[cell.casefold()] if cell.casefold() in words else _number(cell, decimal)
             except ValueError:
-                if text.casefold() not in (words or {}):
-                    raise self.error(row, column, "is not a number.") from None
-                values[row] = (words or {})[text.casefold()]
-        return values
+                raise self.error(cells.index(cell), column, "is not a number.") from None
+
+        return np.array([*map(value, cells)])
 
 
 def read_tables(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> list[Table]:
     """A text file's table, or one for each sheet with such a header, which `wanted` describes. Raises InputError."""
     require_file(path)
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise InputError(f"{path} is larger than {MAX_TABLE_BYTES >> 20} MiB. Cut it down to the day of the burn.")
+    limits.check_file_size(path, limits.MAX_TABLE_BYTES, _CUT_DOWN)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        found = [_table(f"{path}, sheet {title}", iter(rows), is_header) for title, rows in _sheets(path)]
+        sheets = sheet_rows(path, _CUT_DOWN)
+        found = [_table(f"{path}, sheet {title}", rows, is_header, may_overrun=True) for title, rows in sheets]
     else:
-        decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
-        text = str(decoded or "").lstrip("\ufeff")
-        found = [next(filter(None, (_table(str(path), _split(text, mark), is_header) for mark in "\t;,|")), None)]
+        found = [next(filter(None, (_table(str(path), rows, is_header) for rows in text_rows(path))), None)]
     if not any(found):
         raise NoHeaderError(f"{path} has no header row with {wanted}")
     return list(filter(None, found))
 
 
-def _split(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+def _table(
+    name: str, rows: Iterator[Row], is_header: Callable[[list[str]], bool], may_overrun: bool = False
+) -> Table | None:
+    """A sheet's rows `may_overrun` its header. In text, that shows that a cell was split and the rest have shifted."""
+    preamble: list[str] = []
+    header = None
     try:
-        yield from ((reader.line_num, cells) for cells in reader)
-    except csv.Error:
-        # A quote that is never closed. The row is passed on as one that is too long, to be refused by its line.
-        yield reader.line_num, ['"'] * 10_000
+        for _, raw in islice(rows, _HEADER_WITHIN):
+            cells = [cell.strip() for cell in raw]
+            width = next((at + 1 for at in reversed(range(len(cells))) if cells[at]), 0)
+            if width > limits.MAX_TABLE_COLUMNS:
+                raise limits.LimitError(f"{name} has more than {limits.MAX_TABLE_COLUMNS:,} columns.")
+            if width > 1 and is_header(cells[:width]):
+                header = cells[:width]
+                return Table(name, preamble, header, *_body(name, rows, header, None if may_overrun else len(cells)))
+            preamble.append(",".join(raw))
+    except BrokenQuoteError as error:
+        if header:
+            raise InputError(f"{name}, line {error}: a quotation mark is not closed on this line. Remove it.") from None
+    return None
 
 
-def _sheets(path: Path) -> list[tuple[str, list[Row]]]:
-    import openpyxl
-
-    def text(cell: object) -> str:
-        return "" if cell is None else cell.isoformat() if isinstance(cell, date | time) else str(cell)
-
-    try:
-        with path.open("rb") as file:
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            return [
-                (sheet.title, [(line, [*map(text, row)]) for line, row in enumerate(sheet.values, 1)])
-                for sheet in book.worksheets
-            ]
-    except (BadZipFile, KeyError, ValueError, SyntaxError):
-        raise InputError(f"{path} is not a readable Excel workbook.") from None
-
-
-def _table(name: str, rows: Iterator[Row], is_header: Callable[[list[str]], bool]) -> Table | None:
-    preamble = []
-    for _, cells in islice(rows, _HEADER_WITHIN):
-        header = [cell.strip() for cell in cells]
-        if len(header) > 1 and is_header(header):
-            break
-        preamble.append(",".join(cells))
-    else:
-        return None
-    body = []
-    for line, raw in rows:
-        cells = [cell.strip() for cell in raw]
-        if not any(cells) or cells == header or re.match("#+( |$)", cells[0]):
-            continue
-        if any(cells[len(header) :]):
-            raise InputError(f"{name}, line {line}: the row has more cells than the header's {len(header)}.")
-        body.append((line, (cells + [""] * len(header))[: len(header)]))
-    return Table(name, preamble, header, body)
+def _body(name: str, rows: Iterator[Row], header: list[str], longest: int | None) -> tuple[np.ndarray, np.ndarray]:
+    width, count = len(header), 0
+    lines: list[np.ndarray] = []
+    texts: list[np.ndarray] = []
+    while True:
+        block, line = {}, None
+        for line, raw in islice(rows, _BLOCK_ROWS):
+            count += max(len(raw), width) if raw else 0
+            if line > limits.MAX_TABLE_ROWS or count > limits.MAX_TABLE_CELLS:
+                most = f"{limits.MAX_TABLE_ROWS:,} rows or {limits.MAX_TABLE_CELLS:,} cells"
+                raise limits.LimitError(f"{name} has more than {most}. {_CUT_DOWN}")
+            cells = [*map(str.strip, raw[:width])]
+            if cells == header or (cells and _COMMENT.match(cells[0])):
+                continue
+            if longest and any(map(str.strip, raw[longest:])):
+                raise InputError(f"{name}, line {line}: the row has more cells than the header's {longest}.")
+            if any(cells):
+                block[line] = cells + [""] * (width - len(cells))
+        lines.append(np.array([*block], int))
+        texts.append(np.array([*block.values()], np.dtypes.StringDType()).reshape(-1, width))
+        if line is None:
+            return np.concatenate(lines), np.concatenate(texts)

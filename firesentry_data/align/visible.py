@@ -77,10 +77,10 @@ def project(picture: np.ndarray, homography: np.ndarray, shape: Shape) -> np.nda
     return cv2.warpPerspective(small, homography @ scaling(small.shape, picture.shape), shape[::-1])
 
 
-def register(rgb: np.ndarray, heat: np.ndarray, aspect: float) -> np.ndarray | None:
+def register(rgb: np.ndarray, heat: np.ndarray, aspect: float, hint: np.ndarray | None = None) -> np.ndarray | None:
     """The homography from a visible picture's pixels to those of `heat`, or None when they cannot be matched.
 
-    `aspect` is the true width over height of what `heat` shows.
+    `aspect` is the true width over height of what `heat` shows. `hint` is a likely answer, which is tried first.
     """
     visible = resize(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), _shape(min(960, rgb.shape[1]), rgb.shape[1] / rgb.shape[0]))
     known = np.isfinite(heat)
@@ -88,6 +88,12 @@ def register(rgb: np.ndarray, heat: np.ndarray, aspect: float) -> np.ndarray | N
         return None
     filled = np.where(known, heat, np.median(heat[known])).astype(np.float32)
     infrared = cv2.resize(filled, _shape(_FIT_WIDTH, aspect)[::-1], interpolation=cv2.INTER_LINEAR)
-    fit = _refine(visible, infrared, _search(visible, infrared, aspect))
-    fit = None if fit is None else _refine(visible, infrared, fit)
-    return None if fit is None else scaling(infrared.shape, heat.shape) @ fit @ scaling(rgb.shape, visible.shape)
+    to_visible, to_heat = scaling(rgb.shape, visible.shape), scaling(infrared.shape, heat.shape)
+
+    def settled(guess: np.ndarray) -> np.ndarray | None:
+        fit = _refine(visible, infrared, guess)
+        fit = None if fit is None else _refine(visible, infrared, fit)
+        return None if fit is None else to_heat @ fit @ to_visible
+
+    fit = None if hint is None else settled(np.linalg.inv(to_heat) @ hint @ np.linalg.inv(to_visible))
+    return settled(_search(visible, infrared, aspect)) if fit is None else fit

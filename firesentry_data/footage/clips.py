@@ -28,8 +28,9 @@ class Part:
 
     @property
     def bounds_s(self) -> tuple[float, float]:
-        edges = np.append(self.index.times_s, self.index.duration_s)
-        return self.offset_s + float(edges[self.start]), self.offset_s + float(edges[self.stop])
+        index = self.index
+        stop_s = index.seconds(index.pts[self.stop]) if self.stop < len(index.pts) else index.duration_s
+        return self.offset_s + float(index.seconds(index.pts[self.start])), self.offset_s + float(stop_s)
 
 
 def _clean_keyframes(index: Index) -> np.ndarray:
@@ -62,27 +63,40 @@ def plan(files: Sequence[tuple[Index, float]], cuts_s: np.ndarray) -> list[list[
     return clips
 
 
-def _packets(part: Part, stack: ExitStack) -> tuple[av.video.stream.VideoStream, Iterator[video.Packet]]:
-    container, stream = stack.enter_context(video.opened(part.index.path))
-    numbers = part.index.packet[part.start : part.stop]
-    first, last = int(numbers.min()) if part.start else 0, int(numbers.max())
-    return stream, islice(video.packets(container, stream), first, last + 1)
+class Reader(ExitStack):
+    """Keeps its place in a file, so that cutting it into many clips reads it once."""
+
+    _path: Path | None = None
+    _next = 0
+
+    def packets(self, part: Part) -> tuple[av.video.stream.VideoStream, Iterator[video.Packet]]:
+        numbers = part.index.packet[part.start : part.stop]
+        first, last = int(numbers.min()) if part.start else 0, int(numbers.max())
+        if part.index.path != self._path or first < self._next:
+            self.close()
+            container, self._stream = self.enter_context(video.opened(part.index.path))
+            self._path, self._next, self._remaining = part.index.path, 0, video.packets(container, self._stream)
+        return self._stream, self._between(first, last)
+
+    def _between(self, first: int, last: int) -> Iterator[video.Packet]:
+        for packet in islice(self._remaining, last + 1 - self._next):
+            self._next += 1
+            if self._next > first:
+                yield packet
 
 
-def write(parts: list[Part], path: Path) -> None:
-    """`path` must end as the parts' files do."""
+def write(parts: list[Part], path: Path, reader: Reader | None = None) -> None:
+    """`path` must end as the parts' files do. Clips that are written in order may share a `reader`."""
     if len(parts) == 1 and (parts[0].start, parts[0].stop) == (0, len(parts[0].index.pts)):
         shutil.copyfile(parts[0].index.path, path)
         return
-    with av.open(str(path), "w") as output:
+    with av.open(str(path.resolve()), "w") as output, Reader() as own:
         copy, began_s = None, parts[0].bounds_s[0]
         for part in parts:
-            with ExitStack() as stack:
-                stream, packets = _packets(part, stack)
-                copy = copy or output.add_stream_from_template(stream)
-                index = part.index
-                shift = round(Fraction(part.bounds_s[0] - began_s) / index.time_base) - int(index.pts[part.start])
-                for packet in packets:
-                    packet.pts, packet.dts = (None if at is None else at + shift for at in (packet.pts, packet.dts))
-                    packet.stream = copy
-                    output.mux(packet)
+            index, (stream, packets) = part.index, (reader or own).packets(part)
+            copy = copy or output.add_stream_from_template(stream)
+            shift = round(Fraction(part.bounds_s[0] - began_s) / index.time_base) - int(index.pts[part.start])
+            for packet in packets:
+                packet.pts, packet.dts = (None if at is None else at + shift for at in (packet.pts, packet.dts))
+                packet.stream = copy
+                output.mux(packet)

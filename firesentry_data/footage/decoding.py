@@ -16,6 +16,7 @@ from av.video.stream import VideoStream
 from firesentry_data.footage import video
 from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.footage.video import Index, Packet
+from firesentry_data.spec.limits import check_frame_size
 
 # A stretch that is decoded on its own thread is held in memory whole, both its packets and its wanted frames.
 _MAX_STRETCH_PACKETS = 1000
@@ -69,7 +70,7 @@ def _decoder(stream: VideoStream) -> VideoCodecContext:
 
 
 def _decode(
-    decoder: VideoCodecContext, packets: Iterable[Packet], numbers: dict[int, int], turns: int
+    decoder: VideoCodecContext, packets: Iterable[Packet], numbers: dict[int, int], index: Index
 ) -> Iterator[Decoded]:
     """`numbers` maps the wanted presentation stamps to frame numbers."""
     may_skip = decoder.name == "h264" and decoder.thread_count == 1
@@ -77,15 +78,14 @@ def _decode(
         if may_skip:
             decoder.skip_frame = "NONREF" if packet is not None and packet.pts not in numbers else "DEFAULT"
         with suppress(av.InvalidDataError):
-            frames = decoder.decode(packet)
-            yield from (Decoded(numbers[frame.pts], frame, turns) for frame in frames if frame.pts in numbers)
+            for frame in decoder.decode(packet):
+                check_frame_size(index.path, frame.width, frame.height)  # a stream may change its size midway
+                if frame.pts in numbers:
+                    yield Decoded(numbers[frame.pts], frame, index.quarter_turns)
     decoder.flush_buffers()
 
 
-def decode(index: Index, wanted: np.ndarray) -> Iterator[Decoded]:
-    """The frames numbered `wanted`, which rise. One that is too damaged to decode is left out."""
-    if not len(wanted):
-        return
+def _decode_stretches(index: Index, wanted: np.ndarray) -> Iterator[Decoded]:
     numbers, stretches = dict(zip(index.pts[wanted].tolist(), wanted.tolist(), strict=True)), _stretches(index, wanted)
     with video.opened(index.path) as (container, stream):
         remaining = video.packets(container, stream)
@@ -96,16 +96,25 @@ def decode(index: Index, wanted: np.ndarray) -> Iterator[Decoded]:
         if lengths.max() > _MAX_STRETCH_PACKETS or pixels > _MAX_STRETCH_PIXELS or len(stretches) < 3:
             stream.cctx.thread_type = "AUTO"
             for run in runs:
-                yield from _decode(stream.cctx, run, numbers, index.quarter_turns)
+                yield from _decode(stream.cctx, run, numbers, index)
             return
         decoders = threading.local()
 
         def whole(run: list[Packet]) -> list[Decoded]:
             if not hasattr(decoders, "own"):
                 decoders.own = _decoder(stream)
-            return list(_decode(decoders.own, run, numbers, index.quarter_turns))
+            return list(_decode(decoders.own, run, numbers, index))
 
         yield from chain.from_iterable(threaded_map(whole, map(list, runs)))
+
+
+def decode(index: Index, wanted: np.ndarray) -> Iterator[Decoded]:
+    """The frames numbered `wanted`, which rise. One that damage garbles, repeats or puts out of turn is left out."""
+    latest = -1
+    for frame in _decode_stretches(index, wanted) if len(wanted) else ():
+        if frame.number > latest:
+            latest = frame.number
+            yield frame
 
 
 def decode_all(path: Path) -> Iterator[Decoded]:

@@ -8,8 +8,7 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
-from firesentry_data.spec.errors import InputError
-from firesentry_data.spec.limits import MAX_FOLDER_DEPTH, MAX_FOLDER_ENTRIES
+from firesentry_data.spec.limits import MAX_FOLDER_DEPTH, MAX_FOLDER_ENTRIES, LimitError
 from firesentry_data.spec.store import CLIPS_SUFFIX, SHEETS_SUFFIX
 
 IMAGE_SUFFIXES = {".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg"}
@@ -20,13 +19,8 @@ _DIGITS = re.compile(r"\d+")
 
 
 def _natural(name: str) -> tuple[str, str]:
-    # Each number is led by its length, so that plain text compares as numbers do.
+    """Sorts `frame_2` before `frame_10`: each number is led by its length, so that text compares as numbers do."""
     return _DIGITS.sub(lambda run: f"\0{chr(len(digits := str(int(run[0]))))}{digits}", name.casefold()), name
-
-
-def natural_key(path: Path) -> tuple[str, str]:
-    """Sorts `frame_2` before `frame_10`."""
-    return _natural(path.name)
 
 
 def last_number(path: Path) -> int | None:
@@ -34,12 +28,12 @@ def last_number(path: Path) -> int | None:
     return int(numbers[-1]) if numbers else None
 
 
-def _too_full(folder: Path) -> InputError:
-    return InputError(f"{folder} holds more than {MAX_FOLDER_ENTRIES:,} files. Name a folder inside it, or split it.")
+def _too_full(folder: Path) -> LimitError:
+    return LimitError(f"{folder} holds more than {MAX_FOLDER_ENTRIES:,} files. Name a folder inside it, or split it.")
 
 
 def children(folder: Path) -> list[Path]:
-    """In natural order, without hidden entries such as the `._` twins that macOS leaves. Raises InputError."""
+    """In natural order, without hidden entries such as the `._` twins that macOS leaves. Raises LimitError."""
     with os.scandir(folder) as entries:
         found = [entry.name for entry in islice(entries, MAX_FOLDER_ENTRIES + 1)]
     if len(found) > MAX_FOLDER_ENTRIES:
@@ -55,14 +49,14 @@ def files(folder: Path, suffixes: Collection[str]) -> list[Path]:
 def below(top: Path) -> Iterator[Path]:
     """Every file in a folder and its sub-folders, except stores and what lies beside them.
 
-    Links are followed, but no folder is read twice, and none above `top`. Raises InputError past the limits.
+    Links are followed, but no folder is read twice, and none above `top`. Raises LimitError past the limits.
     """
     seen, count = {top.resolve(), *top.resolve().parents}, 0
 
     def walk(folder: Path, depth: int) -> Iterator[Path]:
         nonlocal count
         if depth > MAX_FOLDER_DEPTH:
-            raise InputError(f"{top} has folders more than {MAX_FOLDER_DEPTH} levels deep. Name a folder inside it.")
+            raise LimitError(f"{top} has folders more than {MAX_FOLDER_DEPTH} levels deep. Name a folder inside it.")
         paths = children(folder)
         if (count := count + len(paths)) > MAX_FOLDER_ENTRIES:
             raise _too_full(top)
@@ -83,8 +77,8 @@ def _is_output(folder: Path) -> bool:
 
 def clock_in_name(path: Path) -> datetime | None:
     """The local time in a name like `DJI_20240423140407_0001_T`."""
-    match = re.match(r"DJI_(20\d{12})_", path.name, re.IGNORECASE)
+    match = re.match(r"DJI_(20\d{6})(\d{6})_", path.name, re.IGNORECASE)
     try:
-        return datetime.strptime(match[1], "%Y%m%d%H%M%S") if match else None
+        return datetime.fromisoformat(f"{match[1]}T{match[2]}") if match else None
     except ValueError:
         return None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cached_property
@@ -10,24 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from firesentry_data.footage import names, sampling, video
+from firesentry_data.footage import names, sampling, telemetry, video
 from firesentry_data.footage.decoding import decode
 from firesentry_data.footage.flight import Flight, LazyPicture, Reading, Sample
 from firesentry_data.footage.sampling import Selection
-from firesentry_data.footage.telemetry import Telemetry, read_sidecar, sidecar_of
 from firesentry_data.spec.errors import InputError
 from firesentry_data.store.provenance import files_fingerprint
 
 _ZONE_STEP_S, _ZONE_SLACK_S, _ZONE_REACH_S = 900, 120, 14 * 3600
 _SPLIT_SLACK_S, _COARSE_SPLIT_SLACK_S = 0.5, 2.0  # the second is for clocks that keep whole seconds
-
-
-def read_telemetry(path: Path, whole: bool = True) -> Telemetry:
-    """A video's telemetry, or its first few records: from the sidecar if that can be read, or else from the video."""
-    if sidecar := sidecar_of(path):
-        with suppress(InputError):
-            return read_sidecar(sidecar, -1 if whole else 2**14)
-    return Telemetry(video.subtitles(path, None if whole else 30))
 
 
 def evident_zone(local: datetime, created: datetime | None) -> tzinfo | None:
@@ -48,11 +38,13 @@ class Take:
     visible: Path | None
     header: video.Header
     local: datetime | None
+    key: str
+    """As in `Flight.keys`."""
 
     @classmethod
     def read(cls, path: Path, visible: Path | None) -> "Take":
-        header = video.probe(path)
-        return cls(path, visible, header, read_telemetry(path, whole=False).start or names.clock_in_name(path))
+        header, local = video.probe(path), telemetry.start_of(telemetry.first_cues(path)) or names.clock_in_name(path)
+        return cls(path, visible, header, local, files_fingerprint([path]))
 
     @property
     def zone(self) -> tzinfo | None:
@@ -78,6 +70,11 @@ class Recording:
     def indices(self) -> list[video.Index]:
         return [video.read_index(take.path) for take in self.takes]
 
+    def drop_indices(self) -> None:
+        """They hold every camera frame, so a card's would add up to hundreds of megabytes."""
+        for name in ("indices", "visible_files"):
+            vars(self).pop(name, None)
+
     def _clock(self, index: video.Index) -> tuple[np.ndarray, float]:
         """A file's frame times, and its duration."""
         if step_s := self.reading.frame_interval_s:
@@ -97,13 +94,15 @@ class Recording:
 
     def samples(self, positions: Sequence[int]) -> Iterator[Sample]:
         for file, waiting in self.selection.by_file(positions):
-            index, telemetry = self.indices[file], read_telemetry(self.takes[file].path)
-            within_s, measured = index.times_s, not file or self.joins_measured
-            for frame in decode(index, np.array(list(waiting))):
-                if (time_s := waiting.pop(frame.number, None)) is not None:
-                    at_s, timed = float(within_s[frame.number]), measured and not self.reading.frame_interval_s
-                    yield Sample(time_s, file, at_s, frame.rgb, telemetry.at(at_s), clock_measured=timed)
-                    measured = True
+            index, wanted, measured = self.indices[file], np.array(list(waiting)), not file or self.joins_measured
+            within_s = index.seconds(index.pts[wanted]).tolist()
+            poses = telemetry.poses_at(telemetry.cues_of(index.path), within_s)
+            records = zip(wanted.tolist(), within_s, poses, strict=True)
+            for frame in decode(index, wanted):
+                _, at_s, pose = next(record for record in records if record[0] == frame.number)
+                timed = measured and not self.reading.frame_interval_s
+                yield Sample(waiting.pop(frame.number), file, at_s, frame.rgb, pose, clock_measured=timed)
+                measured = True
             stated_s = self.takes[file].header.duration_s
             note = f"{index.path.name} is damaged or cut short. What could be read of it is kept."
             if (waiting or index.lost_frames or stated_s > index.duration_s + 2) and note not in self.notes:
@@ -125,11 +124,9 @@ class Recording:
 
     def visible(self, times_s: np.ndarray) -> Iterator[tuple[float, LazyPicture]]:
         for index, start_s in self.visible_files:
-            within, duration_s = self._clock(index)
-            times, targets = (
-                start_s + within,
-                times_s[(times_s >= start_s - 1e-3) & (times_s < start_s + duration_s - 1e-3)],
-            )
+            within_s, duration_s = self._clock(index)
+            first, last = np.searchsorted(times_s, [start_s - 1e-3, start_s + duration_s - 1e-3])
+            times, targets = start_s + within_s, times_s[first:last]
             chosen = sampling.snap(times, None if self.reading.exact else index.is_key, targets, 1 / self.reading.fps)
             yield from ((float(times[frame.number]), frame.rgb) for frame in decode(index, np.unique(chosen)))
 
@@ -146,7 +143,7 @@ def flights(takes: list[Take], reading: Reading, ingested: Collection[str]) -> l
     starts = [take.start(zone) for take in takes]
     stamps = next(filter(_comparable, (starts, [take.header.created for take in takes])), None)
     order = sorted(range(len(takes)), key=lambda i: stamps[i] or 0) if stamps else range(len(takes))
-    done = [files_fingerprint([take.path]) in ingested for take in takes]
+    done = [take.key in ingested for take in takes]
 
     def duration_s(take: Take) -> float:
         return take.header.frames * reading.frame_interval_s if reading.frame_interval_s else take.header.duration_s

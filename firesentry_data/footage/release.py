@@ -71,10 +71,13 @@ class _Region:
             index, mask = video.read_index(self.sources[file]), self.masks[file]
             if len(index.pts) != self.lengths[file]:
                 raise InputError(f"{index.path} is damaged or cut short. Download it again.")
-            fires = dict(video_masks(mask)) if mask else {}
+            fires = video_masks(mask) if mask else iter(())
+            within_s, masked, fire = index.times_s, -1, None
             for frame in decode(index, np.array(list(wanted))):
-                at_s, fire = float(index.times_s[frame.number]), fires.get(frame.number)
-                yield Sample(wanted[frame.number], file, at_s, frame.rgb, mask=fire, clock_measured=False)
+                if masked < frame.number:
+                    masked, fire = next((each for each in fires if each[0] >= frame.number), (-1, None))
+                at_s, own = float(within_s[frame.number]), fire if masked == frame.number else None
+                yield Sample(wanted[frame.number], file, at_s, frame.rgb, mask=own, clock_measured=False)
 
     def visible(self, times_s: np.ndarray) -> Iterator[tuple[float, LazyPicture]]:
         """The times of the release's stills are not published."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,9 @@ _DENSE_KEYFRAMES = 1.1  # sampling intervals between keyframes, at most
 
 def nearest(times_s: np.ndarray, targets_s: np.ndarray) -> np.ndarray:
     """For each target, the position of the nearest of the rising `times_s`."""
-    return np.searchsorted((times_s[:-1] + times_s[1:]) / 2, targets_s)
+    after = np.minimum(np.searchsorted(times_s, targets_s), len(times_s) - 1)
+    before = np.maximum(after - 1, 0)
+    return np.where(targets_s <= (times_s[before] + times_s[after]) / 2, before, after)
 
 
 def snap(times_s: np.ndarray, is_key: np.ndarray | None, targets_s: np.ndarray, interval_s: float) -> np.ndarray:
@@ -59,10 +62,10 @@ class Selection:
     def by_file(self, positions: Sequence[int]) -> Iterator[tuple[int, dict[int, float]]]:
         """For each file with some of these samples: its position, and their times by their numbers in that file."""
         frames, times_s = self.camera_frames[list(positions)], self.times_s[list(positions)]
-        files = np.searchsorted(self.firsts, frames, side="right") - 1
-        for file in np.unique(files).tolist():
-            numbers = frames[files == file] - self.firsts[file]
-            yield file, dict(zip(numbers.tolist(), times_s[files == file].tolist(), strict=True))
+        for file, (start, stop) in enumerate(pairwise(np.searchsorted(frames, self.firsts).tolist())):
+            if start < stop:
+                numbers = frames[start:stop] - self.firsts[file]
+                yield file, dict(zip(numbers.tolist(), times_s[start:stop].tolist(), strict=True))
 
 
 def match(stored: np.ndarray, given: np.ndarray) -> dict[int, int]:

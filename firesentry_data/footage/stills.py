@@ -1,9 +1,9 @@
 """A folder of still pictures, in false colour or radiometric."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
 
@@ -45,8 +45,9 @@ def tiff_unit(picture: np.ndarray, named: TiffUnit | None) -> TiffUnit | None:
 
 def taken_at(path: Path) -> datetime | None:
     """From EXIF, or from a DJI name."""
-    with suppress(OSError, KeyError, TypeError, ValueError), Image.open(path) as image:
-        tags = {**image.getexif(), **image.getexif().get_ifd(ExifTags.IFD.Exif)}
+    with suppress(*pictures.BAD_HEADER, AttributeError, Image.DecompressionBombError), Image.open(path) as image:
+        exif = image.getexif()
+        tags = {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}
         fraction = str(tags.get(ExifTags.Base.SubsecTimeOriginal, "")).strip("\0 ") or "0"
         offset = str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")
         return datetime.fromisoformat(f"{tags[ExifTags.Base.DateTimeOriginal].replace(':', '-', 2)}.{fraction}{offset}")
@@ -81,29 +82,44 @@ class Stills:
                 yield float(self.selection.times_s[at]), partial(read_picture, twin)
 
 
+def _clock(path: Path, zone: tzinfo | None) -> datetime | None:
+    moment = taken_at(path)
+    return moment.replace(tzinfo=moment.tzinfo or zone) if moment else None
+
+
+def _own_clocks(paths: Iterable[Path], zone: tzinfo | None) -> list[datetime]:
+    """Raises InputError at the first still whose time is not known, or cannot be compared with the others."""
+    clocks: list[datetime] = []
+    for path in paths:
+        if (moment := _clock(path, zone)) is None:
+            raise InputError(
+                f"{path} does not say when it was taken. Give the seconds between stills: --frame-interval."
+            )
+        if clocks and (moment.tzinfo is None) != (clocks[0].tzinfo is None):
+            raise InputError(f"Only some stills in {path.parent} state their zone. Pass --timezone for the others.")
+        clocks.append(moment)
+    return clocks
+
+
 def read_stills(pairs: list[tuple[Path, Path | None]], reading: Reading) -> Flight:
     """Raises InputError."""
-    clocks = [taken_at(path) for path, _ in pairs]
-    known = [clock if clock.tzinfo else clock.replace(tzinfo=reading.zone) for clock in clocks if clock]
-    start = known[0] if clocks[0] else None
+    first = read_picture(pairs[0][0])
     if reading.frame_interval_s or len(pairs) == 1:
+        start = _clock(pairs[0][0], reading.zone)
         # A number that is missing from the names is a missing frame.
         numbers = np.array([names.last_number(path) or 0 for path, _ in pairs])
         steps = np.diff(numbers)
         counted = len(steps) and steps.min() == 1 == np.median(steps)
-        times_s = (numbers - numbers[0] if counted else np.arange(len(pairs))) * (reading.frame_interval_s or 0.0)
-    elif len(known) == len(pairs) and len({clock.tzinfo is None for clock in known}) == 1:
-        start = min(known)
-        times_s, firsts = np.unique([(clock - start).total_seconds() for clock in known], return_index=True)
-        pairs = [pairs[index] for index in firsts]
+        places = (numbers - numbers[0]).astype(float) if counted else np.arange(len(pairs))
+        times_s = places * (reading.frame_interval_s or 0.0)
     else:
-        untimed = next((path for (path, _), clock in zip(pairs, clocks, strict=True) if not clock), pairs[0][0])
-        raise InputError(
-            f"{untimed} does not say when it was taken. Give the seconds between stills: --frame-interval."
-        )
+        clocks = _own_clocks((path for path, _ in pairs), reading.zone)
+        start = min(clocks)
+        times_s, firsts = np.unique([(clock - start).total_seconds() for clock in clocks], return_index=True)
+        pairs = [pairs[index] for index in firsts]
 
     selection = Selection.of([times_s], 1 / reading.fps)
-    pairs, first = [pairs[index] for index in selection.camera_frames], read_picture(pairs[0][0])
+    pairs = [pairs[index] for index in selection.camera_frames]
     unit = tiff_unit(first, reading.tiff_unit)
     frames = Stills(pairs, selection, first.ndim == 2, unit, clock_measured=not reading.frame_interval_s)
     flight = Flight([path for path, _ in pairs], frames, start, float(times_s[-1]), heat_units="degC" if unit else "1")

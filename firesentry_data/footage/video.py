@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -51,7 +51,7 @@ def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
 
 def packets(container: InputContainer, stream: av.stream.Stream) -> Iterator[Packet]:
     """A stream's packets, as far as they can be read."""
-    with suppress(av.InvalidDataError, av.EOFError):
+    with suppress(av.InvalidDataError, av.EOFError, av.BlockingIOError):
         yield from (packet for packet in container.demux(stream) if packet.size)
 
 
@@ -80,18 +80,17 @@ def probe(path: Path) -> Header:
         return Header(codec.canonical_name, shape, duration_s, stream.frames, not codec.lossy, created)
 
 
-def subtitles(path: Path, limit: int | None = None) -> list[tuple[float, str]]:
-    """The first subtitle track's cues, or the first `limit` of them: each one's start in the video, and its text."""
+def subtitles(path: Path) -> Iterator[tuple[float, str]]:
+    """The first subtitle track's cues: each one's start in the video, and its text."""
     with opened(path) as (container, stream):
-        if not container.streams.subtitles:
-            return []
-        track, origin_s = container.streams.subtitles[0], (stream.start_time or 0) * (stream.time_base or 0)
-        # mov_text puts the text's length before it, and an empty cue in every gap.
-        skip = 2 if track.cctx.name == "mov_text" else 0
-        return [
-            (float((packet.pts or 0) * packet.time_base - origin_s), bytes(packet)[skip:].decode(errors="replace"))
-            for packet in islice((each for each in packets(container, track) if each.size > skip), limit)
-        ]
+        for track in container.streams.subtitles[:1]:
+            origin_s = (stream.start_time or 0) * (stream.time_base or 0)
+            # mov_text puts the text's length before it, and an empty cue in every gap.
+            skip = 2 if track.cctx is not None and track.cctx.name == "mov_text" else 0
+            for packet in packets(container, track):
+                if packet.size > skip:
+                    start_s = float((packet.pts or 0) * packet.time_base - origin_s)
+                    yield start_s, bytes(packet)[skip:].decode(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -110,12 +109,15 @@ class Index:
     quarter_turns: int
     """Anticlockwise, to set the picture upright."""
 
-    @property
-    def times_s(self) -> np.ndarray:
+    def seconds(self, pts: np.ndarray) -> np.ndarray:
         """Since the first frame."""
-        return (self.pts - self.pts[0]) * float(self.time_base.numerator) / self.time_base.denominator
+        return (pts - self.pts[0]) * float(self.time_base.numerator) / self.time_base.denominator
 
     @property
+    def times_s(self) -> np.ndarray:
+        return self.seconds(self.pts)
+
+    @cached_property
     def duration_s(self) -> float:
         """The last frame is taken to last as long as the others do."""
         times = self.times_s
@@ -131,7 +133,7 @@ def _quarter_turns(stream: VideoStream, packet: "Packet | None") -> int | None:
 
 def read_index(path: Path) -> Index:
     """Raises InputError."""
-    pts, numbers, keys, count = array("q"), array("q"), array("b"), 0
+    pts, numbers, keys, count = array("q"), array("i"), array("b"), 0
     with opened(path) as (container, stream):
         started, turns = False, None
         for count, packet in enumerate(packets(container, stream), 1):

@@ -17,9 +17,14 @@ def scaling(source: Sequence[int], target: Sequence[int]) -> np.ndarray:
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
 
 
+def rescaled(motion: np.ndarray, source: Sequence[int], target: Sequence[int]) -> np.ndarray:
+    """A motion between pictures of shape `source`, as one between the same pictures stretched to `target`."""
+    return scaling(source, target) @ motion @ scaling(target, source)
+
+
 def transform(homography: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Map points of shape (n, 2)."""
-    mapped = np.column_stack([points, np.ones(len(points))]) @ homography.T
+    mapped = points @ homography[:, :2].T + homography[:, 2]
     return mapped[:, :2] / mapped[:, 2:]
 
 

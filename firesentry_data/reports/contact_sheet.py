@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from firesentry_data.reports.fonts import font_for
 from firesentry_data.reports.overlays import FAINT, INK, PAPER, fit_width, outlined
 
 _TILE_PX, _GAP_PX, _TITLE_PX, _HEADING_PX, _CAPTION_PX = 256, 8, 40, 24, 22
@@ -87,14 +88,14 @@ def contact_sheet(title: str, columns: list[Column], mean: np.ndarray, maps: dic
     rows = {heading: -(-len(tiles) // _PER_ROW) for heading, tiles in sections.items()}
     size = _PER_ROW * step_x + _GAP_PX, _TITLE_PX + sum(_HEADING_PX + count * step_y for count in rows.values())
     page = Image.new("RGB", size, PAPER)
-    draw, small, top = ImageDraw.Draw(page), ImageFont.load_default(14), _TITLE_PX
-    draw.text((_GAP_PX, _GAP_PX), title, INK, ImageFont.load_default(20))
+    draw, top = ImageDraw.Draw(page), _TITLE_PX
+    draw.text((_GAP_PX, _GAP_PX), title, INK, font_for(title, 20))
     for heading, tiles in sections.items():
-        draw.text((_GAP_PX, top + 3), heading, INK, small)
+        draw.text((_GAP_PX, top + 3), heading, INK, font_for(heading, 14))
         for index, (caption, tile) in enumerate(tiles):
             x, y = _GAP_PX + index % _PER_ROW * step_x, top + _HEADING_PX + index // _PER_ROW * step_y
             page.paste(Image.fromarray(tile), (x, y))
-            draw.text((x, y + len(tile) + 2), caption, FAINT, small)
+            draw.text((x, y + len(tile) + 2), caption, FAINT, font_for(caption, 14))
         top += _HEADING_PX + rows[heading] * step_y
     buffer = io.BytesIO()
     page.save(buffer, "PNG", compress_level=1)

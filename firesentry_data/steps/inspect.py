@@ -1,5 +1,6 @@
 """`firesentry-data inspect`"""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime, tzinfo
@@ -11,11 +12,12 @@ import numpy as np
 from firesentry_data.align import clock
 from firesentry_data.align.sensors import join, logs
 from firesentry_data.align.tables import NoHeaderError
-from firesentry_data.footage import names, recordings, stills, telemetry, video
-from firesentry_data.footage.flight import Reading
+from firesentry_data.footage import names, recordings, stills, telemetry
+from firesentry_data.footage.flight import Flight, Reading
 from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
-from firesentry_data.spec.options import PathLike
+from firesentry_data.spec.options import FPS, GRID_SIZE, PathLike
+from firesentry_data.spec.pose import Pose
 from firesentry_data.spec.sensors import QUANTITIES
 from firesentry_data.spec.summaries import Inspection
 from firesentry_data.steps.arguments import checked
@@ -66,27 +68,33 @@ def _shown(moment: datetime | None, zone: tzinfo | None = None) -> str | None:
     return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()
 
 
-def _first_pose(cues: telemetry.Telemetry, zone: tzinfo | None) -> dict[str, Any]:
-    poses = (telemetry.parse_cue(text) for _, text in cues.cues)
-    pose = next((each for each in poses if any(value is not None for value in asdict(each).values())), None)
-    return asdict(pose) | {"time": _shown(pose.time, zone)} if pose else {}
+def _read_cues(cues: Iterable[telemetry.Cue], zone: tzinfo | None) -> tuple[int, dict[str, Any]]:
+    """How many there are, and the first that says anything."""
+    count, pose = 0, Pose()
+    for _, text in cues:
+        count, pose = count + 1, telemetry.parse_cue(text) if pose == Pose() else pose
+    return count, {} if pose == Pose() else asdict(pose) | {"time": _shown(pose.time, zone)}
 
 
 def _telemetry(path: Path, zone: tzinfo | None) -> Inspection:
-    cues = telemetry.read_sidecar(path)
     for twin in names.files(path.parent, names.VIDEO_SUFFIXES):
         if twin.stem == path.stem:
-            zone = recordings.choose_zone([recordings.Take.read(twin, None)], zone)
-    if not (first := _first_pose(cues, zone)):
+            with suppress(InputError):
+                zone = recordings.choose_zone([recordings.Take.read(twin, None)], zone)
+    count, first = _read_cues(telemetry.sidecar_cues(path), zone)
+    if not count:
+        raise InputError(f"{path} is not a subtitle file: it has no line like 00:00:00,000 --> 00:00:00,033.")
+    if not first:
         raise InputError(f"{path} holds subtitles, but no DJI telemetry.")
-    return Inspection(kind="telemetry", records=len(cues.cues), first=first, notes=[] if zone else [_NO_ZONE])
+    return Inspection(kind="telemetry", records=count, first=first, notes=[] if zone else [_NO_ZONE])
 
 
 def _video(path: Path, zone: tzinfo | None) -> Inspection:
     take = recordings.Take.read(path, None)
-    [flight] = recordings.flights([take], Reading(1.0, zone=zone), ())
-    optics, index, cues = Optics.of(flight, "native", None), video.read_index(path), recordings.read_telemetry(path)
     zone = recordings.choose_zone([take], zone)
+    recording = recordings.Recording([take], Reading(FPS), joins_measured=True)
+    optics = Optics.of(Flight([path], recording, None, take.header.duration_s), GRID_SIZE, None)
+    [index], (cues, pose) = recording.indices, _read_cues(telemetry.cues_of(path), zone)
     details = {
         "codec": take.header.codec,
         "width": optics.camera_shape[1],
@@ -94,11 +102,11 @@ def _video(path: Path, zone: tzinfo | None) -> Inspection:
         "duration_s": round(index.duration_s, 3),
         "keyframes": int(index.is_key.sum()),
         "palette": optics.palette,
-        "telemetry_records": len(cues.cues),
+        "telemetry_records": cues,
         "container_time": _shown(take.header.created),
     }
-    first = {"time": _shown(take.start(zone))} | _first_pose(cues, zone)
-    notes = flight.notes + ([_NO_ZONE] if take.local and not zone else [])
+    first = pose | {"time": pose.get("time") or _shown(take.start(zone))}
+    notes = recording.notes + ([_NO_ZONE] if take.local and not zone else [])
     return Inspection(kind="video", records=len(index.pts), first=first, details=details, notes=notes)
 
 
@@ -111,7 +119,7 @@ def _still(path: Path, zone: tzinfo | None) -> Inspection:
         finite = picture[np.isfinite(picture)]
         details |= {
             "unit": stills.tiff_unit(picture, None),
-            "range": [float(f(finite)) for f in (min, max) if len(finite)],
+            "range": [float(f(finite)) for f in (np.min, np.max) if len(finite)],
         }
     kind = "still" if picture.ndim == 3 else "radiometric still"
     return Inspection(kind=kind, records=1, first={"time": _shown(stills.taken_at(path), zone)}, details=details)

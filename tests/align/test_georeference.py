@@ -91,7 +91,7 @@ def test_a_misplaced_point_shows_in_the_residual_and_four_points_have_none():
     [
         ("x,y,easting,northing\n" + rows(CORNERS, PLACES), "--gcps-crs"),
         ("x,y,lon,lat\n" + rows(CORNERS[:2], DEGREES[:2]), "has 2 control points"),
-        ("x,y,lon,lat\n" + rows(CORNERS, PLACES), "not on the globe"),
+        ("x,y,lon,lat\n" + rows(CORNERS, PLACES), "lies beyond ±180"),
         ("x,y,lon,lat\n" + rows(CORNERS, DEGREES[:, ::-1]), "mirror image"),
         ("x,y,lon,lat\n" + rows(CORNERS[:, [0, 0]], DEGREES), "one line"),
         ("x,y,lon,lat\n1,2,3,\n" + rows(CORNERS, DEGREES), "line 2: .* is missing"),

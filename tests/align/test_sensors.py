@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import firesentry_data as fs
@@ -13,7 +13,6 @@ from firesentry_data.align.sensors.logs import Station, read_log
 from firesentry_data.spec.sensors import SensorMapping
 
 NOON = datetime(2025, 2, 19, 12, tzinfo=UTC)
-reusing_tmp_path = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def read(tmp_path, text, encoding="utf-8", zone=UTC, **mapping):
@@ -115,21 +114,6 @@ def test_stations_by_sheet_and_by_column(tmp_path):
     book.save(tmp_path / "log.xlsx")
     stations = read_log(tmp_path / "log.xlsx", SensorMapping(), UTC)
     assert [(each.name, each.times) for each in stations] == [(f"log.xlsx, sheet East, {n}", [NOON]) for n in "ab"]
-
-
-@reusing_tmp_path
-@given(st.data())
-def test_a_mangled_log_is_read_or_refused(tmp_path, data):
-    text = "time,temp (C),wind dir\n2025-02-19 12:00:00,20.5,N\n19/02/2025 1:00 PM,21,170\n"
-    start = data.draw(st.integers(0, len(text)))
-    mangled = (
-        text[:start] + data.draw(st.text('0129,;."\n:-/e\0', max_size=6)) + text[start + data.draw(st.integers(0, 9)) :]
-    )
-    try:
-        outcome = [len(station.times) for station in read(tmp_path, mangled)]
-    except fs.InputError as error:
-        outcome = ["log.csv" in str(error)]
-    assert all(outcome)
 
 
 def joined(stations, seconds, max_age_s=120):

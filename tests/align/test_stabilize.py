@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from firesentry_data.align.stabilize import Stabilizer, View, distance_px, texture
+from firesentry_data.align.stabilize import Stabilizer, View, distance_px
 from firesentry_data.geometry import grid
 from firesentry_data.synthetic.burn import simulate
 from firesentry_data.synthetic.camera import Camera, Waypoint
@@ -27,8 +27,16 @@ def test_drift_is_recovered_to_a_fraction_of_a_pixel(camera, shared_burn):
     assert not region.run_index.any()
 
 
+def test_a_coarse_grid_is_not_tracked_by_its_own_pixels(camera):
+    views = [View(grid.resize(to_heat(camera.picture(time), "firesentry"), (64, 64))) for time in range(0, 60, 4)]
+    stabilizer = Stabilizer(views[0])
+    for time, view in zip(range(0, 60, 4), views, strict=True):
+        assert stabilizer.register(view)
+        assert error_px(camera, stabilizer.motion, 0, time) / 4 < 0.2
+
+
 def seen(camera, time):
-    return View(texture(to_heat(camera.picture(time), "firesentry")))
+    return View(to_heat(camera.picture(time), "firesentry"))
 
 
 def error_px(camera, motion, first, time):
@@ -41,7 +49,7 @@ def error_px(camera, motion, first, time):
 def test_a_jump_is_found_again(camera, moved):
     camera = Camera(camera.burn, camera.shape, route=[Waypoint(50), Waypoint(51, **moved)])
     stabilizer = Stabilizer(seen(camera, 50))
-    assert not stabilizer.register(View(texture(np.zeros((256, 256), np.float32))))
+    assert not stabilizer.register(View(np.zeros((256, 256), np.float32)))
     assert stabilizer.register(seen(camera, 51))
     assert error_px(camera, stabilizer.motion, 50, 51) < 0.5
 
@@ -51,9 +59,7 @@ def test_no_drift_over_hours_of_growing_fire_and_passing_smoke():
     stabilizer, errors = Stabilizer(seen(camera, 0)), []
     for time in range(20, 10_000, 20):
         smoke = np.clip(cv2.resize(rng.normal(0.1, 0.4, (4, 5)), (320, 256)), 0, 1).astype(np.float32)
-        assert stabilizer.register(
-            View(texture(to_heat(camera.picture(time), "firesentry") * (1 - smoke) + 0.2 * smoke))
-        )
+        assert stabilizer.register(View(to_heat(camera.picture(time), "firesentry") * (1 - smoke) + 0.2 * smoke))
         errors.append(error_px(camera, stabilizer.motion, 0, time))
     assert np.median(errors[-50:]) < 0.5
 
@@ -61,4 +67,4 @@ def test_no_drift_over_hours_of_growing_fire_and_passing_smoke():
 def test_a_fire_on_bare_ground_is_nothing_to_stabilise_on():
     frame = np.zeros((256, 256), np.float32)
     frame[100:150, 20:70] = np.random.default_rng(0).random((50, 50))
-    assert not View(texture(frame)).trackable
+    assert not View(frame).trackable

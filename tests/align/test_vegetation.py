@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pyogrio.raw
@@ -54,6 +56,23 @@ def test_no_data_does_not_bleed_into_its_neighbours(tmp_path):
     _, values = gridded(raster(tmp_path / "dbh.tif", np.float32([[-1, 8], [8, 8]]), nodata=-1))["dbh"]
     assert np.isnan(values[:10, :10]).all()
     assert np.nanmin(values) == pytest.approx(8)
+
+
+def test_a_map_that_is_cut_short_too_large_or_not_of_the_earth(tmp_path, monkeypatch):
+    path = Path(raster(tmp_path / "dbh.tif", np.ones((300, 300))))
+    path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(fs.InputError, match="not a readable raster"):
+        gridded(str(path))
+    with pytest.raises(fs.InputError, match="not a known coordinate system"):
+        gridded(raster(path, [[1.0]], crs='LOCAL_CS["site",UNIT["metre",1]]'))
+    with pytest.raises(fs.InputError, match="more than 256 layers"):
+        gridded(raster(path, np.ones((257, 1, 1))))
+    (tmp_path / "deep.geojson").write_text('{"type": "Polygon", "coordinates": ' + "[" * 10**5 + "]" * 10**5 + "}")
+    with pytest.raises(fs.InputError, match="not a readable"):
+        gridded(str(tmp_path / "deep.geojson"))
+    monkeypatch.setattr("firesentry_data.spec.limits.MAX_ARCHIVE_BYTES", 1000)
+    with pytest.raises(fs.InputError, match="unpacks to more"):
+        gridded(shutil.make_archive(tmp_path.parent / "zipped stands", "zip", tmp_path))
 
 
 def test_a_fine_map_is_averaged(tmp_path):

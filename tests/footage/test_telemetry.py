@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 
 import firesentry_data as fs
 from firesentry_data.footage.recordings import evident_zone
-from firesentry_data.footage.telemetry import parse_cue, read_sidecar
+from firesentry_data.footage.telemetry import parse_cue, poses_at, sidecar_cues
+from firesentry_data.spec.pose import Pose
 
 CUES = """1
 00:00:00,000 --> 00:00:00,033
@@ -29,14 +31,14 @@ CUES = """1
 @pytest.mark.parametrize(("newline", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig")])
 def test_a_cue_with_a_blank_line_and_dji_spellings(tmp_path, newline, encoding):
     (tmp_path / "a.SRT").write_text(CUES, encoding, newline=newline)
-    telemetry = read_sidecar(tmp_path / "a.SRT")
-    first = telemetry.at(0)
-    assert len(telemetry.cues) == 2
+    cues = list(sidecar_cues(tmp_path / "a.SRT"))
+    first, second, late = poses_at(cues, [0, 1 / 30, 60])
+    assert len(cues) == 2
     assert first.time == datetime(2024, 5, 20, 10, 21, 39, 692500)
     assert (first.latitude, first.longitude, first.height) == (47.5, 13.25, 54.8)
     assert (first.gimbal_yaw, first.focal_length_35mm, first.digital_zoom) == (-75.6, 24, 2)
-    assert telemetry.at(1 / 30).focal_length_35mm == 120
-    assert telemetry.at(60) is None
+    assert second.focal_length_35mm == 120
+    assert late is None
 
 
 @pytest.mark.parametrize(
@@ -54,11 +56,36 @@ def test_positions_by_dialect(text, position):
     assert (pose.latitude, pose.longitude) == position
 
 
-@given(st.data())
-def test_a_mangled_cue_never_gives_an_impossible_position(data):
-    cut = data.draw(st.integers(0, len(CUES)))
-    pose = parse_cue(CUES[:cut] + data.draw(st.text("0123456789.,:-()[] GPS", max_size=12)) + CUES[cut:])
-    assert pose.latitude is None or (abs(pose.latitude) <= 90 and abs(pose.longitude) <= 180)
+@pytest.fixture(scope="module")
+def sidecar(tmp_path_factory):
+    return tmp_path_factory.mktemp("telemetry") / "a.SRT"
+
+
+@given(
+    st.sampled_from([match.start() for match in re.finditer(r"[\d.:\n]", CUES)]),
+    st.sampled_from(["", "-", ".", "\0", "\n", "999", "9" * 5000, "a" * 10**6, "G.PRY(1" + "," * 10**5]),
+)
+def test_a_mangled_sidecar_gives_only_possible_values(sidecar, cut, intruder):
+    sidecar.write_text(CUES[:cut] + intruder + CUES[cut + 1 :])
+    reach = {"latitude": 90, "longitude": 180, "height": 2e4, "gimbal_yaw": 360, "gimbal_pitch": 180}
+    for pose in filter(None, poses_at(sidecar_cues(sidecar), [0, 0.04])):
+        assert all(abs(getattr(pose, name) or 0) <= most for name, most in reach.items())
+        assert pose.time is None or 2000 <= pose.time.year < 2100
+
+
+@pytest.mark.parametrize("text", ["[rel_alt: 5000000]", "[gb_pitch: -900.0]", "[focal_len: -24]", "[gb_yaw: 7.5.6]"])
+def test_an_impossible_value_is_left_out(text):
+    assert parse_cue(text) == Pose()
+
+
+@given(st.lists(st.integers(0, 40), unique=True), st.sets(st.integers(0, 50)).map(sorted))
+def test_each_time_gets_the_latest_cue_in_whatever_order_they_come(starts, times):
+    def expected(time):
+        start = max((each for each in starts if each <= time), default=min(starts, default=99))
+        return start if abs(time - start) <= 2 else None
+
+    poses = poses_at([(start, f"[rel_alt: {start}]") for start in starts], times)
+    assert [pose and pose.height for pose in poses] == [*map(expected, times)]
 
 
 @pytest.mark.parametrize(("tag", "hours"), [("07:21:39", 3), ("04:36:40", 5.75), ("07:14:00", None)])

@@ -112,7 +112,7 @@ def test_masks_of_another_length_are_refused(release, tmp_path):
     numbered_video(copy / "Region A/Fire Mask Videos/video_002.mp4", 4)
     with pytest.raises(fs.InputError, match="differ in length"):
         ingested(copy, tmp_path)
-    assert not (tmp_path / "s.zarr").exists()
+    assert list(fs.info(tmp_path / "s.zarr").regions) == ["B"]
 
 
 def test_finished_work_is_skipped_and_other_work_is_not_overwritten(release, store):

@@ -65,7 +65,7 @@ def day(field):
 
 
 def opened(store, name):
-    region = xr.open_zarr(store, group=name)
+    region = xr.open_zarr(store, group=name, chunks=None)
     return region, (region.time.values - np.datetime64("2025-03-01T06:00")) / np.timedelta64(1, "s")
 
 
@@ -194,7 +194,7 @@ def test_a_later_flight_is_added_without_redoing_the_first(field, day, tmp_path)
 def test_an_earlier_flight_is_refused(field, tmp_path):
     first, _, last = sorted((field / "card").rglob("*_T.MP4"))
     fs.ingest(last, tmp_path / "s.zarr", regions="plot")
-    with pytest.raises(fs.InputError, match="only later flights"):
+    with pytest.raises(fs.OutputExistsError, match="only later flights"):
         fs.ingest(first, tmp_path / "s.zarr", regions="plot")
 
 

@@ -82,13 +82,20 @@ def conversion(quantity: QuantityName, unit: str) -> tuple[float, float] | None:
     return next((units[spelling] for spelling in units if re.fullmatch(spelling, squash(unit))), None)
 
 
+def split_unit(header: str) -> tuple[str, str]:
+    """What comes before the first bracket, and what is inside."""
+    name, *bracketed = re.split(r"[(\[]", header, maxsplit=1)
+    return name, "".join(bracketed).strip("()[] ")
+
+
 def identify(header: str) -> tuple[QuantityName, str] | None:
     """The variable that a header names, and what it says of the unit, which may be unknown."""
     plain = _DECORATION.sub("", header)
-    name, bracketed = re.fullmatch(r"([^(\[]*)(.*)", plain, re.DOTALL).groups()  # type: ignore[union-attr]
+    name, unit = split_unit(plain)
+    whole, name = squash(plain), squash(name)
     for quantity, column in COLUMNS.items():
-        if match := re.fullmatch(f"(?:{column.names})(?P<unit>{'|'.join(column.units)})", squash(plain)):
+        if match := re.fullmatch(f"(?:{column.names})(?P<unit>{'|'.join(column.units)})", whole):
             return quantity, match["unit"]
-        if re.fullmatch(column.names, squash(name)):
-            return quantity, bracketed.strip("()[] ")
+        if re.fullmatch(column.names, name):
+            return quantity, unit
     return None

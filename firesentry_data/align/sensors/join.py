@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from firesentry_data.align import clock
 from firesentry_data.align.sensors.logs import Station
 from firesentry_data.spec.sensors import QUANTITIES, QuantityName
 
@@ -28,7 +27,7 @@ def known_at(stamps: np.ndarray) -> np.ndarray:
 
 
 def as_series(station: Station, number: int) -> Series:
-    stamps = np.array([clock.microseconds(time) for time in station.times])
+    stamps = station.stamps
     flags = np.zeros(len(stamps), np.uint16)
     for bit, quantity in enumerate(QUANTITIES):
         if quantity in station.readings:
@@ -79,7 +78,8 @@ def mean_wind(speed: np.ndarray, direction: np.ndarray) -> tuple[np.ndarray, np.
 
 def at_frames(series: Series, frames: np.ndarray, max_age_s: float) -> dict[QuantityName, np.ndarray]:
     """Each variable that the series has, at each frame's time, averaged over the stations."""
-    latest = {quantity: _latest(series, quantity, frames, max_age_s) for quantity in QUANTITIES}
-    means = {quantity: _mean(values) for quantity, values in latest.items()}
-    means["wind_speed"], means["wind_direction"] = mean_wind(latest["wind_speed"], latest["wind_direction"])
+    wind: tuple[QuantityName, ...] = ("wind_speed", "wind_direction")
+    others = (quantity for quantity in QUANTITIES if quantity in series and quantity not in wind)
+    means = {quantity: _mean(_latest(series, quantity, frames, max_age_s)) for quantity in others}
+    means |= zip(wind, mean_wind(*(_latest(series, quantity, frames, max_age_s) for quantity in wind)), strict=True)
     return {quantity: values for quantity, values in means.items() if quantity in series}

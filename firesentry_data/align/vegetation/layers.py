@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pyproj import CRS
 
 from firesentry_data.align.tables import squash
+from firesentry_data.spec.limits import MAX_MAP_LAYERS, LimitError
 
 # The store's name; what maps call it; whether it holds classes; its unit.
 _KNOWN = [
@@ -47,6 +49,11 @@ class Layer:
             words = " ".join(re.sub(r"\s+", "_", name) for name in names)
             described |= {"flag_values": codes, "flag_meanings": words, "class_names": names}
         return described
+
+
+def check_count(path: Path, count: int) -> None:
+    if count > MAX_MAP_LAYERS:
+        raise LimitError(f"{path} has more than {MAX_MAP_LAYERS} layers. Choose some, as in NAME=FILE:BAND_OR_FIELD.")
 
 
 def store_name(label: str) -> str:

@@ -1,8 +1,6 @@
 """From what `--vegetation` says to values on the grid."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from pyproj import Transformer
@@ -12,22 +10,13 @@ from firesentry_data.align.vegetation.layers import Layer
 from firesentry_data.geometry.grid import Shape
 from firesentry_data.spec.documents import require_file
 from firesentry_data.spec.errors import InputError
-
-
-def parse(argument: str) -> tuple[Path, str | None, str | None]:
-    """The file, name and band or field in `[NAME=]FILE[:PART]`."""
-    name = part = None
-    if not Path(argument).exists() and (match := re.fullmatch(r"(\w+)=(.+)", argument)):
-        name, argument = match.groups()
-    if not Path(argument).exists() and (match := re.fullmatch(r"(.+\.\w+):([^:/\\]+)", argument)):
-        argument, part = match.groups()
-    return Path(argument), name, part
+from firesentry_data.spec.paths import split_reference
 
 
 def read_layers(arguments: Sequence[str]) -> list[Layer]:
     """Raises InputError."""
     layers: dict[str, Layer] = {}
-    for path, name, part in map(parse, arguments):
+    for name, path, part in map(split_reference, arguments):
         require_file(path)
         read = stands.read_stands if path.suffix.lower() in stands.SUFFIXES else rasters.read_raster
         for layer in read(path, name, part):

@@ -1,34 +1,39 @@
 """Layers from a raster in any CRS. Only the part under the view is read."""
 
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import rasterio
-from pyproj import CRS
 from rasterio.enums import ColorInterp, Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
+from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 from scipy.ndimage import map_coordinates
 
-from firesentry_data.align.vegetation.layers import Layer, holds_classes, store_name, unit_factor
+from firesentry_data.align.georeference import earthly_system
+from firesentry_data.align.vegetation.layers import Layer, check_count, holds_classes, store_name, unit_factor
 from firesentry_data.spec.errors import InputError
+from firesentry_data.spec.limits import MAX_FRAME_PIXELS, LimitError
 
 # FARSITE's landscape files have these bands, in this order, and seldom name them.
 _LANDSCAPE = ["elevation", "slope", "aspect", "fuel_model", "canopy_cover", "canopy_height", "canopy_base_height"]
 _LANDSCAPE += ["canopy_bulk_density"]
 _OVERVIEW_PX = 512
 _FEW_VALUES = 20
+_CACHE_BYTES = 2**27  # left to itself, GDAL keeps blocks in up to a twentieth of the memory
 
 
-def _open(path: Path) -> rasterio.DatasetReader:
+@contextmanager
+def _open(path: Path) -> Iterator[rasterio.DatasetReader]:
     try:
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            return rasterio.open(path.resolve())
-    except RasterioIOError:
+        quiet = warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)
+        with quiet, rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), rasterio.open(path.resolve()) as raster:
+            yield raster
+    except (RasterioError, CRSError, UnicodeDecodeError):
         raise InputError(f"{path} is not a readable raster, Shapefile, GeoPackage or GeoJSON file.") from None
 
 
@@ -73,14 +78,17 @@ def _looks_like_codes(overview: np.ndarray) -> bool:
 def read_raster(path: Path, name: str | None, part: str | None) -> list[Layer]:
     """Every band, or the one that `part` gives by number or name. Raises InputError."""
     with _open(path) as raster:
-        if raster.crs is None:
+        if raster.crs is None or raster.transform.is_degenerate:
             raise InputError(f"{path} has no coordinate system, so it cannot be placed.")
+        if any(height * width > MAX_FRAME_PIXELS for height, width in raster.block_shapes):
+            raise LimitError(f"{path} is stored in blocks of over 8192×8192 cells. Save it as a tiled GeoTIFF.")
         labels = dict(enumerate(_labels(raster, path), 1))
         chosen = {band: label for band, label in labels.items() if part in (None, str(band), label)}
         chosen = {band: label for band, label in chosen.items() if raster.colorinterp[band - 1] != ColorInterp.alpha}
         if not chosen or (name and len(chosen) > 1):
             raise InputError(f"{path} has bands 1 to {raster.count}. Choose one, as in {name or 'NAME'}={path}:1.")
-        layers = []
+        check_count(path, len(chosen))
+        crs, layers = earthly_system(raster.crs, path), []
         for band, label in chosen.items():
             stored = store_name(name or label)
             shape = [min(side, _OVERVIEW_PX) for side in raster.shape]
@@ -94,7 +102,7 @@ def read_raster(path: Path, name: str | None, part: str | None) -> list[Layer]:
             # The mean of 359° and 1° is not 180°.
             blend = not is_classes and stored != "aspect"
             sample = partial(_sample, path, band, blend, scale * factor, offset * factor)
-            layers.append(Layer(stored, is_classes, sample, CRS(raster.crs), f"{path.name}, band {band}", names))
+            layers.append(Layer(stored, is_classes, sample, crs, f"{path.name}, band {band}", names))
         return layers
 
 

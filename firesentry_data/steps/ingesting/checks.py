@@ -6,10 +6,12 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from firesentry_data.align.sensors.logs import Station
-from firesentry_data.footage.recordings import Recording, read_telemetry
+from firesentry_data.footage import telemetry
+from firesentry_data.footage.recordings import Recording
 from firesentry_data.spec.errors import InputError
-from firesentry_data.spec.options import SENSOR_MAX_AGE_S
+from firesentry_data.spec.options import GRID_SIZE, SENSOR_MAX_AGE_S
 from firesentry_data.steps.ingesting.context import Context, locate
+from firesentry_data.steps.ingesting.frames import Optics
 from firesentry_data.steps.ingesting.planning import Plan
 from firesentry_data.steps.ingesting.regions import origin_of
 from firesentry_data.store.dataset import Region
@@ -39,12 +41,13 @@ def check_context(plan: Plan, context: Context, given: Sequence[Station], stored
         _check_overlap(name, stations, (timed[0][0], timed[-1][1]), context.max_age_s or SENSOR_MAX_AGE_S)
 
     if context.place is not None:
-        height, width = next(iter(flights[0].frames.samples([0]))).picture().shape[:2]
-        locate(context.place, (height, width), np.eye(3))
+        # To open the footage is to index it, which a run with nothing to do should not wait for.
+        shape = tuple(known[0].attrs["camera_shape"]) if known else Optics.of(flights[0], GRID_SIZE, None).camera_shape
+        locate(context.place, shape, np.eye(3))
     elif context.vegetation and not any("crs" in region.attrs for region in known):
         takes = (take for flight in flights if isinstance(flight.frames, Recording) for take in flight.frames.takes)
-        poses = (read_telemetry(take.path, whole=False).at(0) for take in takes)
-        if not any(pose and pose.gimbal_pitch is not None for pose in poses):
+        poses = (telemetry.parse_cue(text) for take in takes for _, text in telemetry.first_cues(take.path))
+        if not any(pose.gimbal_pitch is not None for pose in poses):
             raise InputError(
                 "Vegetation maps cannot be laid on footage that has no place, and its telemetry gives none.\n"
                 "Pass --gcps, or --center with --pixel-size and --heading."

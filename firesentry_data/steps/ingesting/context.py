@@ -18,6 +18,7 @@ from firesentry_data.spec.options import SENSOR_MAX_AGE_S
 from firesentry_data.spec.sensors import QUANTITIES
 from firesentry_data.spec.store import EM_PREFIX, LV_PREFIX, SENSOR_PREFIX
 from firesentry_data.steps.ingesting.regions import origin_of
+from firesentry_data.steps.ingesting.sheets import remove_sheet
 from firesentry_data.store import metadata, provenance
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.groups import GroupWriter
@@ -93,8 +94,8 @@ class _Update:
             raise OutputExistsError(f"The {what} of region {self.region.name}")
 
 
-def add_context(staged: Transaction, region: Region, context: Context, overwrite: bool) -> bool:
-    """Commit whatever is new, and say whether anything was. Raises InputError or OutputExistsError."""
+def add_context(staged: Transaction, region: Region, context: Context, overwrite: bool) -> None:
+    """Commit whatever is new. Raises InputError or OutputExistsError."""
     update = _Update(region, overwrite, dict(region.attrs))
     if origin := next((each for each in (context.origin, origin_of(region)) if each and each.tzinfo), None):
         update.put("time", clock.to_stored(origin, region["elapsed"].read()), {}, guarded="clock")
@@ -104,7 +105,7 @@ def add_context(staged: Transaction, region: Region, context: Context, overwrite
     _vegetation(update, context)
     _sensors(update, context)
     if not update.arrays and update.attrs == region.attrs:
-        return False
+        return
 
     staged.begin()
     folder = staged.folder / region.name
@@ -114,9 +115,12 @@ def add_context(staged: Transaction, region: Region, context: Context, overwrite
         out.arrays[name].attrs |= attrs
     out.close()
     metadata.write_group(folder, update.attrs)
-    replaced = [f"{region.name}/{name}" for name in {*update.arrays, *stale}]
-    staged.commit(replaced, lambda: require_unchanged(staged.root, region.name, region))
-    return True
+
+    def prepare() -> None:
+        require_unchanged(staged.root, region.name, region)
+        remove_sheet(staged.root, region.name)
+
+    staged.commit([f"{region.name}/{name}" for name in {*update.arrays, *stale}], prepare)
 
 
 def _place(update: _Update, context: Context) -> list[str]:
@@ -168,10 +172,7 @@ def _sensors(update: _Update, context: Context) -> None:
     }
     parts = [stored] if stored else []
     for station in context.stations:
-        content = provenance.fingerprint(
-            [[*map(str, station.times)], {k: v.tolist() for k, v in station.readings.items()}]
-        )
-        if content in stations.values():
+        if station.fingerprint in stations.values():
             continue
         name = station.name
         if name in stations and _overlaps(stored, list(stations).index(name), station):
@@ -181,7 +182,7 @@ def _sensors(update: _Update, context: Context) -> None:
             }
         elif name in stations:
             name = f"{name} ({len(stations) + 1})"
-        stations[name] = content
+        stations[name] = station.fingerprint
         parts.append(join.as_series(station, list(stations).index(name)))
     if not parts:
         return
@@ -199,5 +200,5 @@ def _sensors(update: _Update, context: Context) -> None:
 def _overlaps(stored: join.Series, number: int, station: Station) -> bool:
     """Whether a log is another version of a stored one. Loggers also give different days' files the same name."""
     times = stored["time"][stored["station"] == number] if stored else np.zeros(0)
-    first, last = clock.microseconds(station.times[0]), clock.microseconds(station.times[-1])
+    first, last = station.stamps[[0, -1]].tolist()
     return bool(len(times)) and first <= times[-1] + _DAY / 2 and times[0] - _DAY / 2 <= last

@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, count
-from typing import Any, Literal
+from typing import Literal
 
 from firesentry_data.align.anomalies import Flagger
 from firesentry_data.align.hover import Router
@@ -13,19 +13,18 @@ from firesentry_data.align.stabilize import Stabilizer
 from firesentry_data.footage.flight import Flight
 from firesentry_data.footage.parallel import threaded_map
 from firesentry_data.footage.recordings import Recording
-from firesentry_data.geometry.grid import scaling
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import PaletteName, Progress
-from firesentry_data.steps.ingesting.clips import cut_clips
+from firesentry_data.spec.store import CLIPS_SUFFIX
+from firesentry_data.steps.ingesting.clips import cut_clips, publish_clips
 from firesentry_data.steps.ingesting.frames import Frame, Optics
 from firesentry_data.steps.ingesting.regions import RegionWriter, Setup, stored_stabilizer
+from firesentry_data.steps.ingesting.sheets import remove_sheet
 from firesentry_data.steps.ingesting.visible import add_visible
 from firesentry_data.store import metadata, provenance
 from firesentry_data.store.dataset import Region
-from firesentry_data.store.outputs import relative_to
+from firesentry_data.store.outputs import beside, relative_to, require_writable
 from firesentry_data.store.transaction import Transaction, require_unchanged
-
-_POSES_USED = 300
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,9 @@ def ingest_flight(
     if pinned is not None:
         stabilizers[home] = _pinned(flight, optics, pinned)
 
+    recording = flight.frames if isinstance(flight.frames, Recording) else None
+    if clips := clips and recording is not None and not recording.reading.frame_interval_s:
+        require_writable(beside(staged.root, CLIPS_SUFFIX))
     staged.begin()
     writers: dict[str, RegionWriter] = {}
     visits: list[tuple[float, str, float]] = []
@@ -96,25 +98,31 @@ def ingest_flight(
 
     for writer in writers.values():
         add_visible(writer, progress)
-    recording, cut = flight.frames, {}
-    if clips and isinstance(recording, Recording) and not recording.reading.frame_interval_s:
-        cut = cut_clips(staged.root, recording, visits, setup.clip_s)
+    staged_clips, cut = staged.folder.with_name("clips"), {}
+    if recording:
+        cut = cut_clips(staged_clips, recording, visits, setup.clip_s) if clips else {}
+        recording.drop_indices()
     folders = {relative_to(staged.root, folder) for folder in {path.parent for path in flight.sources}}
     for name, writer in writers.items():
         attrs = writer.close()
         attrs["clips"] = json.dumps([*json.loads(attrs.get("clips", "[]")), *cut.get(name, [])])
         attrs.setdefault("family", destination.names[0] if destination.names else "")
         attrs["source_folders"] = sorted(folders.union(attrs.get("source_folders", ())))
-        metadata.write_group(staged.folder / name, attrs if "crs" in attrs else attrs | _place_from_telemetry(writer))
+        if "crs" not in attrs:
+            attrs |= writer.poses.place(optics, settings.stabilize and writer.reference_frame is not None)
+        metadata.write_group(staged.folder / name, attrs)
 
-    def extend_the_rest() -> None:
+    def prepare() -> None:
         """Layers are lengthened under the store's lock, so that one that was written meanwhile is not missed."""
         for name, writer in writers.items():
             current = require_unchanged(staged.root, name, destination.stored.get(name))
             if current and writer.base:
                 writer.out.pad(current, "time", writer.first_frame + len(writer.times_s))
+        publish_clips(staged_clips, staged.root, [destination.stored[name] for name in destination.replaced])
+        for name in {*writers, *destination.replaced}:
+            remove_sheet(staged.root, name)
 
-    staged.commit(destination.replaced, extend_the_rest)
+    staged.commit(destination.replaced, prepare)
 
 
 def _frames(flight: Flight, optics: Optics) -> Iterator[Frame]:
@@ -132,17 +140,3 @@ def _pinned(flight: Flight, optics: Optics, frame: int) -> Stabilizer:
             f"Frame {frame} shows too little ground to be the reference. Choose another --reference-frame."
         )
     return Stabilizer(view)
-
-
-def _place_from_telemetry(writer: RegionWriter) -> dict[str, Any]:
-    if not writer.poses:
-        return {}
-    from firesentry_data.align.georeference import from_poses, typical_pose
-
-    optics = writer.setup.optics
-    placed = [(pose, to_reference) for pose, to_reference in writer.poses if to_reference is not None]
-    if not placed and (writer.reference_frame is None or not writer.setup.stabilize):
-        # The grid is then the camera's own view, wherever that mostly was.
-        placed = [(typical_pose([pose for pose, _ in writer.poses]), scaling(optics.camera_shape, optics.grid_shape))]
-    place = from_poses(placed[:: 1 + len(placed) // _POSES_USED], optics.camera_shape)
-    return place.as_attrs(optics.grid_shape) if place else {}

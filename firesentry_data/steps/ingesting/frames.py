@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 
 from firesentry_data.align.anomalies import Vitals
-from firesentry_data.align.stabilize import View, texture
+from firesentry_data.align.stabilize import View
 from firesentry_data.footage.flight import Flight, Sample
 from firesentry_data.footage.stills import Stills
 from firesentry_data.geometry import grid
 from firesentry_data.spec.errors import InputError
-from firesentry_data.spec.options import PaletteName
+from firesentry_data.spec.options import MAX_GRID_SIZE, PaletteName
 from firesentry_data.spec.pose import Pose
 from firesentry_data.spec.store import RADIOMETRIC, UNKNOWN_PALETTE, Flag
 from firesentry_data.thermal import palettes
@@ -59,6 +59,8 @@ class Optics:
         if not pictures:
             raise InputError(f"{flight.sources[0]} holds no readable frame.")
         camera = pictures[0].shape[0], pictures[0].shape[1]
+        if size == "native" and camera[0] * camera[1] > MAX_GRID_SIZE**2:
+            raise InputError(f"{flight.sources[0]} is too large for --size native. Give a size up to {MAX_GRID_SIZE}.")
         optics = cls(camera, camera if size == "native" else (size, size), RADIOMETRIC)
         if pictures[0].ndim == 3:
             palette = palettes.recognize(pictures, named) or UNKNOWN_PALETTE
@@ -102,5 +104,5 @@ class Optics:
             level,
             measured,
             grid.coverage(sample.mask(), shape) if sample.mask else None,
-            View(texture(level)),
+            View(level),
         )

@@ -1,5 +1,6 @@
 """Writing one flight's frames into one region, new or stored."""
 
+from array import array
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -11,14 +12,14 @@ import numpy as np
 from firesentry_data.align import clock
 from firesentry_data.align.anomalies import BreakFinder
 from firesentry_data.align.hover import Placement
-from firesentry_data.align.stabilize import WORKING_SHAPE, Stabilizer, View, texture
+from firesentry_data.align.stabilize import WORKING_SHAPE, Stabilizer, View
 from firesentry_data.footage.flight import Flight
 from firesentry_data.geometry import grid
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import RELEASE_LAYER
-from firesentry_data.spec.pose import Pose
 from firesentry_data.spec.store import LAYER_PREFIX, RADIOMETRIC, UNKNOWN_PALETTE, UNLABELLED, Flag
 from firesentry_data.steps.ingesting.frames import Frame, Optics
+from firesentry_data.steps.ingesting.poses import Poses
 from firesentry_data.store import layers, provenance
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.groups import GroupWriter
@@ -55,7 +56,7 @@ def stored_stabilizer(region: Region, optics: Optics) -> Stabilizer | None:
         return None
     first, last = region.attrs["reference_frame"], np.flatnonzero(region["flags"].read() == 0)[-1:].tolist()
     levels = [_stored_level(region, frame, optics) for frame in (first, *last)]
-    views = [View(texture(np.nan_to_num(level, nan=float(np.nanmedian(level))))) for level in levels]
+    views = [View(np.nan_to_num(level, nan=float(np.nanmedian(level)))) for level in levels]
     if not views[0].trackable:
         return None
     stabilizer = Stabilizer(views[0])
@@ -77,20 +78,20 @@ class RegionWriter:
         self.reference_frame: int | None = base.attrs.get("reference_frame") if base else None
         self.offset_s = 0.0
         """`elapsed` less the time in the flight."""
-        self.times_s: list[float] = []
-        self.motions: list[np.ndarray] = []
-        """On the grid, and with `flags`, for each frame that this flight added."""
-        self.flags: list[Flag] = []
-        self.poses: list[tuple[Pose, np.ndarray | None]] = []
-        """With the frame's `to_reference`, if it was registered."""
+        self.times_s, self.flags, self._motions = array("d"), array("B"), array("d")
+        """For each frame that this flight added."""
+        self.poses = Poses()
         self._labelled: list[int] = []
         self._breaks = BreakFinder()
         self._gain: gain.Gain | None = None
-        self._to_grid = grid.scaling(WORKING_SHAPE, setup.optics.grid_shape)
         self._run, self._clock_known = int(base["run_index"][-1]) if base else 0, True
         self._usual_step_s = float(np.median(np.diff(setup.flight.frames.selection.times_s).tolist() or [1]))
         if base and self.reference_frame is not None:
             self._gain = gain.Gain(grid.resize(_stored_level(base, self.reference_frame, setup.optics), gain.SHAPE))
+
+    def motion(self, position: int) -> np.ndarray:
+        """On the grid, of one of the frames that this flight added."""
+        return np.reshape(self._motions[9 * position : 9 * position + 9], (3, 3))
 
     def _begin(self, time_s: float) -> None:
         """Place the flight on the region's time axis."""
@@ -122,8 +123,7 @@ class RegionWriter:
         """Follow the gain, and say if a break is suspected. Both need unmoving ground, even with --no-stabilize."""
         if not placement.found or placement.flags & (Flag.TRANSIT | Flag.FROZEN):
             return False
-        to_small = grid.scaling(WORKING_SHAPE, gain.SHAPE)
-        on_small = to_small @ placement.motion @ np.linalg.inv(to_small)
+        on_small = grid.rescaled(placement.motion, WORKING_SHAPE, gain.SHAPE)
         small = grid.resize(placement.look.level, gain.SHAPE)
         scene = cv2.warpPerspective(small, on_small, gain.SHAPE, borderValue=[np.nan])
         self._gain = self._gain or gain.Gain(scene)
@@ -154,7 +154,7 @@ class RegionWriter:
         # A frame from somewhere else is kept as it was filmed, but none of it is on the grid.
         elsewhere = Flag.TRANSIT in flags and not placement.found
         moved = stabilize and not elsewhere
-        motion = self._to_grid @ placement.motion @ np.linalg.inv(self._to_grid) if moved else np.eye(3)
+        motion = grid.rescaled(placement.motion, WORKING_SHAPE, shape) if moved else np.eye(3)
         shown = grid.in_view(motion, shape)
         seen, to_reference = shown & (not elsewhere), motion @ grid.scaling(frame.camera_shape, shape)
         self.out.append(
@@ -170,8 +170,8 @@ class RegionWriter:
         elif self.setup.flight.masks:
             self.out.append(**{_RELEASE_MASK: np.full(shape, UNLABELLED)})
         if frame.pose and not flags & (Flag.TRANSIT | Flag.ZOOMED):
-            self.poses.append((frame.pose, to_reference if moved and placement.found else None))
-        self.motions.append(motion)
+            self.poses.add(frame.pose, to_reference if moved and placement.found else None)
+        self._motions.extend(motion.flat)
         self.flags.append(flags)
 
     def _heat(self, frame: Frame, motion: np.ndarray) -> np.ndarray:

@@ -13,8 +13,17 @@ _COLUMNS = 6
 _AVERAGED = 24
 
 
+def _path(root: Path, name: str) -> Path:
+    return beside(root, SHEETS_SUFFIX) / f"{name}.png"
+
+
 def sheet_path(region: Region) -> Path:
-    return beside(region.path.parent, SHEETS_SUFFIX) / f"{region.name}.png"
+    return _path(region.path.parent, region.name)
+
+
+def remove_sheet(root: Path, name: str) -> None:
+    """For a region that is about to change, so that a sheet is either missing or true."""
+    _path(root, name).unlink(missing_ok=True)
 
 
 def _spread(frames: np.ndarray, count: int) -> list[int]:

@@ -26,7 +26,7 @@ def _as_filmed(writer: RegionWriter, position: int) -> np.ndarray:
     heat = arrays["heat"][frame]
     level = heat if np.isfinite(heat).any() else np.where(arrays["in_view"][frame], arrays["ir"][frame].max(2), np.nan)
     level = np.sqrt(level - np.nanmin(level, initial=np.inf), dtype=np.float32)
-    return grid.warp(level, np.linalg.inv(writer.motions[position]), cv2.INTER_LINEAR)
+    return grid.warp(level, np.linalg.inv(writer.motion(position)), cv2.INTER_LINEAR)
 
 
 def _aspect(writer: RegionWriter) -> float:
@@ -41,8 +41,8 @@ def _placed(picture: np.ndarray, to_grid: np.ndarray | None, shape: grid.Shape) 
 def _timed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
     """The two cameras are fixed to each other, so one fit serves the flight, and each frame's own motion follows it."""
     frames, shape, times_s = writer.setup.flight.frames, writer.setup.optics.grid_shape, np.array(writer.times_s)
-    on_station = np.flatnonzero([Flag.TRANSIT not in flags for flags in writer.flags])
-    sound, rig = np.flatnonzero([not flags for flags in writer.flags]), None
+    flags, rig = np.array(writer.flags), None
+    on_station, sound = np.flatnonzero(flags & int(Flag.TRANSIT) == 0), np.flatnonzero(flags == 0)
     for position in np.unique([sound[round(share * (len(sound) - 1))] for share in _TRIED_AT if len(sound)]).tolist():
         for _, picture in frames.visible(times_s[position : position + 1]):
             rig = register(picture(), _as_filmed(writer, position), _aspect(writer))
@@ -52,9 +52,7 @@ def _timed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
     def place(timed: tuple[float, LazyPicture]) -> tuple[float, np.ndarray, bool]:
         position = int(nearest(times_s, np.array(timed[0])))
         known = rig is not None and not writer.flags[position] & (Flag.UNREGISTERED | Flag.ZOOMED | Flag.TRANSIT)
-        return timed[0] + writer.offset_s, *_placed(
-            timed[1](), writer.motions[position] @ rig if known else None, shape
-        )
+        return timed[0] + writer.offset_s, *_placed(timed[1](), writer.motion(position) @ rig if known else None, shape)
 
     return threaded_map(place, frames.visible(times_s[on_station]))
 
@@ -65,13 +63,14 @@ def _untimed(writer: RegionWriter) -> Iterator[tuple[float, np.ndarray, bool]]:
     positions = np.linspace(0, len(writer.times_s) - 1, len(stills)).astype(int).tolist()
 
     first = 0, _as_filmed(writer, 0)
+    # The search is most of the cost of a fit, and the first still's outcome usually saves it for the others.
+    hint = register(read_picture(stills[0]), first[1], _aspect(writer))
 
     def place(still: tuple[Path, tuple[int, np.ndarray]]) -> tuple[float, np.ndarray, bool]:
         rgb = read_picture(still[0])
-        fits = ((at, register(rgb, level, _aspect(writer))) for at, level in (still[1], first))
-        return np.nan, *_placed(
-            rgb, next((writer.motions[at] @ fit for at, fit in fits if fit is not None), None), shape
-        )
+        fits = ((at, register(rgb, level, _aspect(writer), hint)) for at, level in (still[1], first))
+        to_grid = next((writer.motion(at) @ fit for at, fit in fits if fit is not None), None)
+        return np.nan, *_placed(rgb, to_grid, shape)
 
     return threaded_map(place, zip(stills, ((at, _as_filmed(writer, at)) for at in positions), strict=True))
 
