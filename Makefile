@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint schemas
+.PHONY: demo test lint schemas reference
 
 demo: .venv/installed
 	$(BIN)/firesentry-data demo
@@ -17,6 +17,9 @@ lint: .venv/installed
 
 schemas: .venv/installed
 	$(BIN)/python -m firesentry_data.recipes.schemas schemas
+
+reference: .venv/installed
+	$(BIN)/python docs/make_reference.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
