@@ -7,7 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from firesentry_data.spec import __version__
-from firesentry_data.spec.errors import FireSentryError, InputError, ModelError, OutputExistsError, StoreError
+from firesentry_data.spec.errors import (
+    FireSentryError,
+    InputError,
+    ModelError,
+    OutputExistsError,
+    RemoteError,
+    StoreError,
+)
 
 if TYPE_CHECKING:
     from firesentry_data.forecast.baselines.base import MaskPredictor
@@ -27,6 +34,7 @@ if TYPE_CHECKING:
     from firesentry_data.steps.inspect import inspect_file
     from firesentry_data.steps.masks import export_masks, import_masks
     from firesentry_data.steps.predict import predict_firediff
+    from firesentry_data.steps.publish import publish
     from firesentry_data.steps.qa_report import qa_report
     from firesentry_data.steps.review import review_pull, review_push, review_status
     from firesentry_data.steps.simulate import simulate_campaign, simulate_card
@@ -52,6 +60,7 @@ _MODULES = {
     "ingest": "steps.ingest",
     "inspect_file": "steps.inspect",
     "predict_firediff": "steps.predict",
+    "publish": "steps.publish",
     "qa_report": "steps.qa_report",
     "review_pull": "steps.review",
     "review_push": "steps.review",
@@ -73,6 +82,7 @@ __all__ = [
     "OutputExistsError",
     "Prompt",
     "Prompts",
+    "RemoteError",
     "StoreError",
     "ThresholdError",
     "WindowDataset",
@@ -89,6 +99,7 @@ __all__ = [
     "ingest",
     "inspect_file",
     "predict_firediff",
+    "publish",
     "qa_report",
     "review_pull",
     "review_push",

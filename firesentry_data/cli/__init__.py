@@ -64,6 +64,7 @@ for command in (
     qa.qa_report,
     benchmark.benchmark,
     export.export,
+    store.publish,
     pipeline.run,
 ):
     app.command()(command)

@@ -34,6 +34,10 @@ class StoreError(FireSentryError):
     """A store is missing, damaged, or of a kind that this version cannot read."""
 
 
+class RemoteError(FireSentryError):
+    """A store at a URL cannot be reached, or may not be read. Unlike StoreError, it says nothing against the store."""
+
+
 class ModelError(FireSentryError):
     """A model cannot be found or loaded, or does not fit the data."""
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from firesentry_data.spec.errors import FireSentryError, InputError
+from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.sensors import QUANTITIES
 
 FORMAT_KEY = "firesentry_format_version"
@@ -23,10 +23,6 @@ LAYER_PREFIX = "mask_"
 CONFIDENCE_PREFIX = "confidence_"
 NO_FIRE, FIRE, UNLABELLED = 0, 1, 255
 SENSOR_PREFIX, EM_PREFIX, LV_PREFIX = "sensor_", "em_", "lv_"
-
-
-class RemoteError(FireSentryError):
-    """A store at a URL cannot be reached, or may not be read. It says nothing against the store, as StoreError does."""
 
 
 class Flag(enum.IntFlag):

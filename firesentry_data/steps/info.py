@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from firesentry_data.align import clock
+from firesentry_data.spec.errors import StoreError
 from firesentry_data.spec.options import PathLike, Progress, no_progress
 from firesentry_data.spec.store import (
     EM_PREFIX,
@@ -20,18 +21,45 @@ from firesentry_data.spec.store import (
 from firesentry_data.spec.summaries import LayerInfo, PlaceInfo, RegionInfo, StoreInfo, Verification
 from firesentry_data.store import integrity, ledger
 from firesentry_data.store.dataset import Group, Region, open_any, open_store
-from firesentry_data.store.layers import labelled_frames
+from firesentry_data.store.fetching import concurrently
+from firesentry_data.store.layers import count_labelled
+from firesentry_data.store.locations import Location, Url
+
+_SUMMARISED = ("flags", "elapsed", "time", "run_index", "clock_known", "visible_registered", "sensor_flags")
+_REGIONS_AT_ONCE = 8
 
 
-def info(store: PathLike) -> StoreInfo:
-    """Summarise a store without reading its pictures. Raises StoreError."""
+def info(store: PathLike | Location) -> StoreInfo:
+    """Summarise a store without reading its pictures. A region that cannot be read is named in `damaged`.
+
+    Raises StoreError when there is no store, and RemoteError when its URL cannot be read.
+    """
     opened = open_store(store)
-    regions = {name: _describe(region) for name, region in opened.regions.items()}
-    frames = sum(region.frames for region in regions.values())
-    return StoreInfo(format_version=opened.attrs[FORMAT_KEY], frames=frames, regions=regions)
+
+    def described(name: str) -> RegionInfo | str:
+        try:
+            return _describe(opened.regions[name])
+        except (StoreError, OSError) as error:
+            return str(error)
+        except (LookupError, TypeError, ValueError):
+            return f"{opened.path / name}: its attributes are damaged."
+
+    names, is_remote = list(opened.regions), isinstance(opened.path, Url)
+    each = concurrently(described, names, _REGIONS_AT_ONCE) if is_remote else map(described, names)
+    found = dict(zip(names, each, strict=True))
+    regions = {name: region for name, region in found.items() if isinstance(region, RegionInfo)}
+    return StoreInfo(
+        format_version=opened.attrs[FORMAT_KEY],
+        frames=sum(region.frames for region in regions.values()),
+        regions=regions,
+        damaged={name: cause for name, cause in found.items() if isinstance(cause, str)},
+    )
 
 
 def _describe(region: Region) -> RegionInfo:
+    for name, array in region.arrays.items():
+        if name in _SUMMARISED or name.startswith((EM_PREFIX, LV_PREFIX)):
+            array.expect(range(len(array)))
     flags = region["flags"].read()
     layers = {name: region.layer(name) for name in region.layers}
     return RegionInfo(
@@ -49,7 +77,7 @@ def _describe(region: Region) -> RegionInfo:
             name: LayerInfo(
                 meaning=layer.attrs["meaning"],
                 causal=layer.attrs["causal"],
-                labelled_frames=len(labelled_frames(layer)),
+                labelled_frames=count_labelled(layer),
             )
             for name, layer in layers.items()
         },
@@ -101,21 +129,24 @@ def _notes(region: Region) -> Iterator[str]:
         yield f"{impossible:,} sensor records hold an impossible reading, which is flagged and not used."
 
 
-def verify(store: PathLike, *, progress: Progress = no_progress) -> Verification:
+def verify(store: PathLike | Location, *, progress: Progress = no_progress) -> Verification:
     """Check a store or a forecast against its contract, and every chunk against its checksum.
 
-    Damage is returned, not raised. Raises StoreError when there is no store to check.
+    Damage is returned, not raised. Raises StoreError when there is no store to check, and RemoteError when its
+    URL cannot be read.
     """
     opened = open_any(store)
     is_forecast = opened.attrs[KIND_KEY] == "forecast"
-    groups: list[Group] = [opened] if is_forecast else [*opened.regions.values()]
+    groups: list[Group] = [opened] if is_forecast else []
+    problems = list(integrity.metadata_problems(opened.path))
+    for name in opened.regions:
+        try:
+            groups.append(opened.regions[name])
+        except StoreError as error:
+            problems.append(str(error))
     contract = FORECAST_VARIABLES if is_forecast else REGION_VARIABLES
-    problems = [problem for group in groups for problem in integrity.contract_problems(group, contract)]
+    problems += (problem for group in groups for problem in integrity.contract_problems(group, contract))
     problems += ledger.problems(opened.path)
     arrays = [array for group in groups for array in group.arrays.values()]
-    done, total = 0, sum(array.chunk_count for array in arrays)
-    for array in arrays:
-        problems += integrity.chunk_problems(array)
-        done += array.chunk_count
-        progress("Verifying", done, total)
-    return Verification(chunks=total, problems=problems)
+    problems += integrity.chunk_problems(arrays, opened.path, progress)
+    return Verification(chunks=sum(array.chunk_count for array in arrays), problems=problems)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from itertools import chain, islice
 from typing import TypeVar
 
 from firesentry_data.spec.errors import FireSentryError
@@ -18,6 +19,7 @@ R = TypeVar("R")
 
 KEPT_BYTES = 2**28
 _MOST_AHEAD = 16
+_FILES_PER_TASK = 64
 
 
 def threads_for(root: Location) -> int:
@@ -36,6 +38,13 @@ def concurrently(function: Callable[[T], R], items: Iterable[T], threads: int) -
             yield started.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def over_files(function: Callable[[T], R], items: Iterable[T], root: Location) -> Iterator[R]:
+    """`concurrently`, for a little work on each of a store's files. On a disk, a task for each would cost more."""
+    remaining, size = iter(items), 1 if isinstance(root, Url) else _FILES_PER_TASK
+    batches = iter(lambda: list(islice(remaining, size)), [])
+    return chain.from_iterable(concurrently(lambda batch: list(map(function, batch)), batches, threads_for(root)))
 
 
 class Downloads:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from firesentry_data.spec.errors import InputError, OutputExistsError
 from firesentry_data.spec.options import Meaning
 from firesentry_data.spec.store import CONFIDENCE_PREFIX, LAYER_PREFIX, REGION_VARIABLES, UNLABELLED, check_name
-from firesentry_data.store import provenance
+from firesentry_data.store import integrity, provenance
 from firesentry_data.store.chunks import Array, ArrayWriter
 from firesentry_data.store.dataset import Region, open_store
 from firesentry_data.store.groups import GroupWriter, coordinates
@@ -44,10 +44,9 @@ def labelled_frames(layer: Array) -> set[int]:
     return set().union(*map(_frames, provenance.records(layer.attrs)))
 
 
-def usable_at(layer: Array, now: int) -> set[int]:
-    """The labelled frames whose masks owe nothing to a frame after `now`. Imported masks are taken as given."""
-    records = [each for each in provenance.records(layer.attrs) if (each.get("looks_ahead_to") or 0) <= now]
-    return {frame for each in records for frame in _frames(each) if frame <= now}
+def count_labelled(layer: Array) -> int:
+    """How many `labelled_frames` there are. No frame is in two records."""
+    return sum(stop - start for each in provenance.records(layer.attrs) for start, stop in each["frames"])
 
 
 def layer_attrs(meaning: Meaning, records: list[Record]) -> dict[str, object]:
@@ -71,11 +70,13 @@ class LayerUpdate:
             return False
         layer, wanted = region.layer(self.layer), _frames(self.record)
         records = provenance.records(layer.attrs)
-        if layer.attrs["meaning"] != self.meaning and not (self.overwrite and labelled_frames(layer) <= wanted):
-            raise InputError(
-                f"Layer {self.layer!r} of region {region.name} holds {layer.attrs['meaning']} fire, "
-                f"and these masks are of {self.meaning} fire. Choose another --layer."
-            )
+        if layer.attrs["meaning"] != self.meaning:
+            subject = f"Layer {self.layer!r} of region {region.name}"
+            cause = f"holds {layer.attrs['meaning']} fire, and these masks are of {self.meaning} fire"
+            if not labelled_frames(layer) <= wanted:
+                raise InputError(f"{subject} {cause}. Choose another --layer.")
+            if not self.overwrite:
+                raise OutputExistsError(subject, cause, "Choose another --layer, or pass --overwrite to replace it.")
         if self.overwrite:
             return False
         if clash := wanted & set().union(*(_frames(each) for each in records if each["job"] != self.record["job"])):
@@ -111,6 +112,12 @@ def write_layer(
         state = [update.record, region["ir"].checksum, None if base is None else base.checksum]
         checkpoint = staged.begin(provenance.fingerprint(state))
         attrs = layer_attrs(update.meaning, update.records_after(base)) | coordinates(spec, REGION_VARIABLES)
+        # A damaged layer is mended by labelling all of it again, which must not depend on reading it.
+        if base is not None and labelled_frames(base) <= _frames(update.record):
+            own = {name, CONFIDENCE_PREFIX + update.layer} & current.arrays.keys()
+            if any(integrity.chunk_problems([current[each] for each in own], root)):
+                arrays = {each: array for each, array in current.arrays.items() if each not in own}
+                base, current = None, replace(current, arrays=arrays)
         writer = ArrayWriter(staged.folder / region.name / name, spec, (region.frames, *region.grid_shape), attrs, base)
         yield writer, checkpoint
         writer.close()

@@ -8,8 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from firesentry_data.spec.errors import InputError
-from firesentry_data.spec.store import RemoteError
+from firesentry_data.spec.errors import InputError, RemoteError
 
 if TYPE_CHECKING:
     from firesentry_data.store.locations import Url

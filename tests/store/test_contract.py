@@ -7,8 +7,10 @@ import jsonschema
 import numpy as np
 import pytest
 import xarray as xr
+from typer.testing import CliRunner
 
 import firesentry_data as fs
+from firesentry_data.cli import app
 from tests.making import left_columns, snapshot, write_masks
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"
@@ -67,9 +69,56 @@ def test_verify_finds_a_variable_of_the_wrong_length(store):
     consolidated["metadata"]["A/heat/.zarray"]["shape"][0] -= 1
     del consolidated["metadata"]["B/flags/.zarray"]
     (store / ".zmetadata").write_text(json.dumps(consolidated))
-    wrong_length, missing = fs.verify(store).problems
+    differs, wrong_length, missing = fs.verify(store).problems
+    assert "heat/.zarray: the file differs" in differs
     assert "has 19 along time" in wrong_length
     assert "flags: the variable is missing" in missing
+
+
+@pytest.mark.parametrize("file", ["A/ir/.zarray", "B/mask_release/.zattrs", "A/.zattrs", ".zgroup"])
+def test_verify_finds_damage_to_the_files_that_plain_readers_use(store, file):
+    for content, word in [(b"{}", "differs"), (b"{", "damaged"), (None, "missing")]:
+        (store / file).write_bytes(content) if content else (store / file).unlink()
+        [problem] = fs.verify(store).problems
+        assert problem.startswith(f"{store / file}: the file")
+        assert word in problem
+
+
+def lose_a_chunk(store):
+    (store / "A/flags/0").unlink()
+
+
+def lose_an_entry(key, field):
+    def harm(store):
+        consolidated = json.loads((store / ".zmetadata").read_text())
+        del consolidated["metadata"][key][field]
+        (store / ".zmetadata").write_text(json.dumps(consolidated))
+
+    return harm
+
+
+@pytest.mark.parametrize(
+    "harm", [lose_a_chunk, lose_an_entry("A/ir/.zarray", "shape"), lose_an_entry("A/.zattrs", "palette")]
+)
+def test_info_names_a_damaged_region_and_shows_the_others(store, harm):
+    harm(store)
+    summary = fs.info(store)
+    assert (list(summary.regions), list(summary.damaged), summary.frames) == (["B"], ["A"], 10)
+    result = CliRunner().invoke(app, ["info", str(store)])
+    assert result.exit_code == 1
+    assert "Region A cannot be read" in result.output
+    assert not fs.verify(store).ok
+
+
+def test_damage_outlives_a_change_elsewhere_in_the_layer_and_is_mended_by_remaking_it(store, tmp_path):
+    first = write_masks(tmp_path / "first", {3: left_columns(48)})
+    both = write_masks(tmp_path / "both", {3: left_columns(48), 12: left_columns(24)})
+    fs.import_masks(store, first, region="A", layer="drawn")
+    flip_a_byte(store / "A/mask_drawn/0.0.0")
+    fs.import_masks(store, write_masks(tmp_path / "second", {12: left_columns(24)}), region="A", layer="drawn")
+    assert len(fs.verify(store).problems) == 1
+    fs.import_masks(store, both, region="A", layer="drawn", overwrite=True)
+    assert fs.verify(store).ok
 
 
 def test_a_newer_format_is_refused(store):

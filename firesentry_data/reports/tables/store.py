@@ -1,6 +1,7 @@
 """What a store or an input file holds, as text."""
 
 from firesentry_data.reports.tables.text import as_text, describe
+from firesentry_data.spec.publication import README, Published
 from firesentry_data.spec.summaries import (
     Ingested,
     Inspection,
@@ -8,6 +9,8 @@ from firesentry_data.spec.summaries import (
     StoreInfo,
     Verification,
 )
+
+_MOST_NAMES, _MOST_PROBLEMS = 6, 50
 
 
 def _region_row(name: str, region: RegionInfo) -> list[str]:
@@ -43,6 +46,11 @@ def _region_lines(region: RegionInfo) -> list[str]:
     return [f"{label}: {fact}" for label, fact in facts.items() if fact] + region.notes
 
 
+def _several(names: list[str]) -> str:
+    """Short, since every line is padded to the longest."""
+    return ", ".join(names if len(names) <= _MOST_NAMES else [*names[:2], f"and {len(names) - 2:,} more"])
+
+
 @describe.register
 def _info(info: StoreInfo) -> str:
     header = ["Region", "Frames", "Grid", "Step", "Length", "Breaks", "Start (UTC)", "Palette", "Layers"]
@@ -52,11 +60,11 @@ def _info(info: StoreInfo) -> str:
     for name, region in info.regions.items():
         for line in _region_lines(region):
             regions_by_line.setdefault(line, []).append(name)
-    lines = [[", ".join(names), line] for line, names in regions_by_line.items()]
+    lines = [[_several(names), line] for line, names in regions_by_line.items()]
     lines.sort(key=lambda row: ("," in row[0], row[0]))
-    return (
-        f"{as_text(rows, words=(0, 6, 7, 8))}\n{info.frames:,} frames in all\n\n{as_text(lines, words=(0, 1))}".rstrip()
-    )
+    table = f"{as_text(rows, words=(0, 6, 7, 8))}\n{info.frames:,} frames in all"
+    damage = "\n".join(f"Region {name} cannot be read: {cause}" for name, cause in info.damaged.items())
+    return "\n\n".join(filter(None, [table, as_text(lines, words=(0, 1)), damage]))
 
 
 @describe.register
@@ -82,6 +90,13 @@ def _inspection(result: Inspection) -> str:
 def _verification(result: Verification) -> str:
     if result.ok:
         return f"The store is whole: {result.chunks:,} chunks match their checksums."
-    return "\n".join(
-        [*result.problems, f"Problems: {len(result.problems):,}. Remake what is damaged with --overwrite."]
-    )
+    rest = " --json lists them all." if len(result.problems) > _MOST_PROBLEMS else ""
+    total = f"Problems: {len(result.problems):,}.{rest} Remake what is damaged with --overwrite, or restore a copy."
+    return "\n".join([*result.problems[:_MOST_PROBLEMS], total])
+
+
+@describe.register
+def _published(result: Published) -> str:
+    frames, verb = sum(result.card.split_frames.values()), "already holds" if result.already_done else "holds"
+    ready = f"{result.folder} {verb} {frames:,} frames. Read its {README}, then upload the whole folder."
+    return "\n".join([ready, *result.notes])

@@ -1,0 +1,1 @@
+"""What `publish` says of a store, and what it keeps to itself."""
