@@ -21,7 +21,7 @@ _AtMost = Annotated[float | None, Option(metavar="0..1", help="Exit with status 
 def qa_report(
     pred: Annotated[str, Option(metavar="LAYER|DIR", help="The masks to score.")],
     ref: Annotated[str, Option(metavar="LAYER|DIR", help="The masks taken as true.")],
-    store: Annotated[Path | None, Argument(metavar="[STORE]", help="Needed when either side is a layer.")] = None,
+    store: Annotated[str | None, Argument(metavar="[STORE]", help="Needed when either side is a layer.")] = None,
     region: Regions = None,
     pair_by: Annotated[options.PairBy, Option(help="How a folder's files are matched.")] = "name",
     pixel_size: Annotated[

@@ -4,6 +4,7 @@ A tally is the last axis of an array, and adds over frames: how much is predicte
 reference, how much reference there is, and how much of that is near the prediction.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -53,17 +54,30 @@ def mask_tallies(
     Returns:
         The tallies of the fire lines, those of the whole masks, and the size of the dilated reference.
     """
-    found = np.full((len(tolerances), 9), np.nan)
+    found, window = np.full((len(tolerances), 9), np.nan), _around(ours | theirs, max(tolerances, default=0), pixel)
+    ours, theirs, labelled = ours[window], theirs[window], labelled[window]
     masks = fire_line(ours, labelled), fire_line(theirs, labelled), ours, theirs
-    # One bit for each mask, so that one dilation serves all four.
-    flags = np.bitwise_or.reduce([mask * np.uint8(1 << bit) for bit, mask in enumerate(masks)])
+    # One bit for each mask, so that one dilation serves all four. In `partners` each has its counterpart's bit.
+    flags = _as_bits(masks)
+    partners, sizes = _as_bits([masks[bit ^ 1] for bit in range(4)]), [np.count_nonzero(mask) for mask in masks]
     for row, radius in zip(found, tolerances, strict=True):
         if resolves(pixel, radius):
             grown = dilate(flags, radius, pixel)
-            near = [(grown & (1 << bit)) > 0 for bit in range(4)]
-            parts = [part for bit, mask in enumerate(masks) for part in (mask, mask & near[bit ^ 1])]
-            row[:] = [np.count_nonzero(part) for part in (*parts, near[3] & labelled)]
+            hits = grown & partners
+            row[0:8:2], row[1:8:2] = sizes, [np.count_nonzero(hits & (1 << (bit ^ 1))) for bit in range(4)]
+            row[8] = np.count_nonzero((grown >= 1 << 3) & labelled)
     return found[:, :4], found[:, 4:8], found[:, 8]
+
+
+def _around(fire: np.ndarray, radius: float, pixel: Pixel) -> tuple[slice, slice]:
+    """The rows and columns that are within the radius of any fire, and one more. Nothing else changes a tally."""
+    left, top, width, height = cv2.boundingRect(fire.view(np.uint8))
+    across, down = (1 + int(min(radius * _SLACK / side, max(fire.shape))) for side in pixel)
+    return slice(max(0, top - down), top + height + down), slice(max(0, left - across), left + width + across)
+
+
+def _as_bits(masks: Sequence[np.ndarray]) -> np.ndarray:
+    return functools.reduce(np.bitwise_or, [mask * np.uint8(1 << bit) for bit, mask in enumerate(masks)])
 
 
 class FirePoints:

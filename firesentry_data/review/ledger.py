@@ -18,6 +18,7 @@ from firesentry_data.spec.documents import first_problem
 from firesentry_data.spec.errors import StoreError
 from firesentry_data.spec.review import FrameState, ReviewSummary
 from firesentry_data.store.ledger import Journal, appending
+from firesentry_data.store.locations import Location
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Ledger:
             raise StoreError(f"{journal.folder} is not a ledger of this version: {first_problem(error)}") from None
 
     @classmethod
-    def read(cls, root: Path, name: str) -> "Ledger":
+    def read(cls, root: Location, name: str) -> "Ledger":
         return cls(name, Journal(root, name))
 
     @classmethod

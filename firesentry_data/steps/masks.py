@@ -13,7 +13,7 @@ from firesentry_data.steps.masking.sources import read_source
 from firesentry_data.steps.masking.views import onto_grid
 from firesentry_data.steps.reviewing.history import History
 from firesentry_data.store import layers, provenance
-from firesentry_data.store.dataset import open_store
+from firesentry_data.store.dataset import open_store, open_to_write
 from firesentry_data.store.outputs import claim
 
 
@@ -43,7 +43,7 @@ def import_masks(
     Raises:
         InputError, OutputExistsError, StoreError
     """
-    target = open_store(store).region(region)
+    target = open_to_write(store).region(region)
     path, recorded = exports.exported_part(Path(source), region)
     found, meaning = read_source(path, target, numbering, label), meaning or recorded or "affected"
     settings = {"files": found.fingerprint, "meaning": meaning, "numbering": numbering}

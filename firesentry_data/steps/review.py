@@ -17,7 +17,8 @@ from firesentry_data.steps.reviewing import results, setup
 from firesentry_data.steps.reviewing.frames import Located
 from firesentry_data.steps.reviewing.status import status_of
 from firesentry_data.store import ledger as journals
-from firesentry_data.store.dataset import as_names, open_store
+from firesentry_data.store.dataset import as_names, open_store, open_to_write
+from firesentry_data.store.locations import local
 from firesentry_data.store.outputs import require_writable
 
 Names = Sequence[str] | str | None
@@ -76,8 +77,8 @@ def review_push(
     from firesentry_data.steps.reviewing.pictures import Camera
     from firesentry_data.steps.reviewing.rounds import Round
 
-    opened, pick = open_store(store), picking.chosen_pick(every, random, lowest_confidence, seed)
-    root, entry = opened.path, picking.Entry(pick, None if blind else layer, as_is)
+    opened, pick = open_to_write(store), picking.chosen_pick(every, random, lowest_confidence, seed)
+    root, entry = local(store), picking.Entry(pick, None if blind else layer, as_is)
     if as_is and not entry.layer:
         raise InputError("--as-is reviews the masks of a --layer, so it needs one, and cannot be --blind.")
     selected = opened.with_layer(layer, regions) if layer else opened.select(regions)
@@ -144,7 +145,7 @@ def review_pull(
 
     The other arguments, and the errors, are those of `review_push`.
     """
-    root = open_store(store).path
+    root = local(open_to_write(store).path)
     if prompts:
         require_writable(Path(prompts).parent)
     with Ledger.writing(root, setup.review_named(root, into)) as ledger:

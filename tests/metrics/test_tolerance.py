@@ -37,11 +37,13 @@ def test_dilation_agrees_with_scipys_distances(mask, radius, pixel):
 
 @given(arrays(bool, (2, 9, 14)), radii, pixels)
 def test_tallies_agree_with_scipy_and_scikit_image(masks, radius, pixel):
+    masks = np.pad(masks, [(0, 0), (0, 12), (12, 0)])  # far from any fire, where nothing is computed
+
     def tally(ours, theirs):
         parts = ours, ours & near(theirs, radius, pixel), theirs, theirs & near(ours, radius, pixel)
         return [part.sum() for part in parts]
 
-    lines, areas, dilated = mask_tallies(*masks, np.ones((9, 14), bool), [radius], pixel)
+    lines, areas, dilated = mask_tallies(*masks, np.ones((21, 26), bool), [radius], pixel)
     assert lines[0].tolist() == tally(*(find_boundaries(mask, mode="inner") for mask in masks))
     assert areas[0].tolist() == tally(*masks)
     assert dilated[0] == near(masks[1], radius, pixel).sum()

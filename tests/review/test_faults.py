@@ -89,6 +89,7 @@ def test_429_and_503_are_waited_out(filmed, cvat, monkeypatch):
         ("POST /api/tasks$", (400, ["Limit reached."]), ": Limit reached"),
         ("POST /api/tasks$", (500, b"plain words"), ": plain words"),
         ("about", (200, b"<html>Welcome</html>"), "did not answer as a supported CVAT"),
+        ("about", (200, {"version": "2.80.0"}), "did not answer as a supported CVAT .* 'name'"),
         ("about", (301, b"", [("Location", "/elsewhere")]), "redirects to /elsewhere"),
     ],
 )

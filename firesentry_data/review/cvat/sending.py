@@ -103,7 +103,7 @@ def raise_issues(session: Session, task: int, reasons: list[Remark]) -> None:
         comments = session.listed(session.api.comments_api, job_id=job.id)
         shown = {(issues.get(comment.issue), comment.message) for comment in comments}
         for reason in reasons:
-            frame, text = frames[reason.name], reason.text.strip()
+            frame, text = frames.get(reason.name, -1), reason.text.strip()
             if job.start_frame <= frame <= job.stop_frame and (frame, text) not in shown:
                 session.api.issues_api.create(models.IssueWriteRequest(frame, [*reason.where] or _CORNER, job.id, text))
 

@@ -124,6 +124,9 @@ def plain_errors(url: str, doing: str, secrets: Sequence[str]) -> Iterator[None]
         raise ServerError(f"{url} did not answer in time while {doing}. See --timeout. {AGAIN}") from None
     except (urllib3.exceptions.HTTPError, CvatSdkException):
         raise ConnectionLostError(f"The connection to {url} was lost while {doing}. {AGAIN}") from None
-    except (OpenApiException, UnicodeDecodeError, json.JSONDecodeError) as error:
+    except (OpenApiException, UnicodeDecodeError, json.JSONDecodeError, TypeError) as error:
+        # The SDK lets Python's own TypeError through when a reply lacks a field. Any other is a fault of ours.
+        if type(error) is TypeError and "_from_openapi_data" not in str(error):
+            raise
         said = one_line(str(error), secrets)
         raise ServerError(f"{url} did not answer as a supported CVAT server does while {doing}: {said}.") from None

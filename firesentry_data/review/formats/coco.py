@@ -44,9 +44,9 @@ def _shapes(annotation: dict[str, Any]) -> Iterator[Shape]:
     elif outline:
         yield from (Shape("polygon", label, [*map(float, points)]) for points in outline)
     else:
-        left, top, width, height = map(float, annotation["bbox"])
+        left, top, across, down = map(float, annotation["bbox"])
         rotation = float(annotation.get("attributes", {}).get("rotation", 0))
-        yield Shape("rectangle", label, [left, top, left + width, top + height], rotation=rotation)
+        yield Shape("rectangle", label, [left, top, left + across, top + down], rotation=rotation)
 
 
 def _id(value: Any) -> str:

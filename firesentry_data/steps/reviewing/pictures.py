@@ -32,13 +32,15 @@ class Camera:
     def __init__(self, region: Region, footage: Sequence[Path]) -> None:
         """`footage` holds files or folders to which the region's sources may have moved."""
         self.region, self.footage = region, footage
+        self._root = root if isinstance(root := region.path.parent, Path) else None
+        """Nothing is looked for beside a store that is at a URL."""
         self._index = lru_cache(2)(video.read_index)
 
     @cached_property
     def _originals(self) -> dict[str, Path]:
         """By fingerprint, so that another flight's file of the same name is never taken for one."""
         wanted = set(self.region.attrs["sources"])
-        folders = [self.region.path.parent / each for each in self.region.attrs.get("source_folders", ())]
+        folders = [self._root / each for each in self.region.attrs.get("source_folders", ())] if self._root else []
         files = [folder / name for folder in folders for name in wanted]
         files += (file for each in self.footage for file in (names.below(each) if each.is_dir() else [each]))
         return {provenance.files_fingerprint([file]): file for file in files if file.name in wanted and file.is_file()}
@@ -49,7 +51,9 @@ class Camera:
 
     @cached_property
     def _clips(self) -> list[tuple[Path, float, float, int]]:
-        folder = beside(self.region.path.parent, CLIPS_SUFFIX) / self.region.name
+        if self._root is None:
+            return []
+        folder = beside(self._root, CLIPS_SUFFIX) / self.region.name
         clips = (each for each in json.loads(self.region.attrs.get("clips", "[]")) if each["camera"] == "infrared")
         return [(folder / Path(each["file"]).name, each["start_s"], each["stop_s"], each["frames"]) for each in clips]
 

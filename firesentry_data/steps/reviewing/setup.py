@@ -16,6 +16,7 @@ from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Meaning, PathLike
 from firesentry_data.store import ledger as journals
 from firesentry_data.store.dataset import listing
+from firesentry_data.store.locations import Location
 from firesentry_data.store.outputs import relative_to, require_writable
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 _WITHOUT_ACCOUNT = "me"
 
 
-def review_named(root: Path, into: str | None) -> str:
+def review_named(root: Location, into: str | None) -> str:
     """The store's only review, unless one is named. Raises InputError."""
     found = journals.names(root)
     if not found:
