@@ -12,12 +12,12 @@ from firesentry_data.cli.shared import Json, Overwrite, numbers
 
 
 def export(
-    store: Annotated[Path, Argument(metavar="STORE", help="The Zarr store, or a forecast.")],
+    store: Annotated[str, Argument(metavar="STORE", help="The Zarr store, or a forecast.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write.")],
     region: Annotated[str | None, Option(metavar="NAME", help="The region. By default the only one.")] = None,
     layer: Annotated[str | None, Option(metavar="NAME", help="The masks. By default sam2, or the only layer.")] = None,
     forecast: Annotated[
-        Path | None, Option("--forecast", metavar="FORECAST", help="A forecast of STORE, in place of a layer.")
+        str | None, Option("--forecast", metavar="FORECAST", help="A forecast of STORE, in place of a layer.")
     ] = None,
     frames: Annotated[str | None, Option(metavar="A:B", help="Only these frames, as a Python slice.")] = None,
     every: Annotated[

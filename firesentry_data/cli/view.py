@@ -1,7 +1,6 @@
 """The command that opens the page."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option, echo
@@ -15,7 +14,7 @@ from firesentry_data.spec import options
 def view(
     store: Store,
     forecast: Annotated[
-        list[Path] | None, Option(metavar="PATH", help="A forecast from outside the store's folder. May be repeated.")
+        list[str] | None, Option(metavar="PATH", help="A forecast from outside the store's folder. May be repeated.")
     ] = None,
     port: Annotated[
         int, Option(metavar="N", help="On 127.0.0.1. By default any that is free.", show_default=False)

@@ -1,7 +1,6 @@
 """`firesentry-data export`"""
 
 import logging
-from pathlib import Path
 
 import numpy as np
 from pyproj import CRS
@@ -19,6 +18,7 @@ from firesentry_data.steps.exporting.sources import Source
 from firesentry_data.store import outputs, provenance
 from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Region
+from firesentry_data.store.locations import local
 
 log = logging.getLogger(__name__)
 
@@ -61,8 +61,8 @@ def export(
     Raises:
         InputError, OutputExistsError, StoreError
     """
-    source = sources.find(store, Path(forecast) if forecast else None, region, layer, frames, keep_flagged)
-    ground, folder = _ground(source.region, pixel_size), Path(out)
+    source = sources.find(store, forecast, region, layer, frames, keep_flagged)
+    ground, folder = _ground(source.region, pixel_size), local(out)
     target = ground.crs if crs is None else _chosen_crs(crs, ground, source.region)
     steady = stabilize and not source.region.attrs["stabilized"]
     settings = [every, target and target.to_string(), ground.unit, ground.to_map.tolist(), max_gap, steady, pictures]

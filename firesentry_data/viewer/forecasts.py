@@ -12,6 +12,7 @@ from firesentry_data.spec.store import FIRE
 from firesentry_data.steps.predicting.origin import open_predicted, window_of
 from firesentry_data.store import metadata
 from firesentry_data.store.dataset import Store
+from firesentry_data.store.locations import Location
 from firesentry_data.viewer import drawing
 from firesentry_data.viewer.site import Json, Site, TheRegion, TheSite
 
@@ -20,9 +21,11 @@ router = APIRouter()
 _LEVELS = (0.1, 0.5, 0.9)
 
 
-def _candidates(site: Site) -> dict[str, Path]:
-    beside = sorted(each.parent for each in site.root.resolve().parent.glob(f"*/{metadata.CONSOLIDATED}"))
-    return {str(path): path for path in [*(each.resolve() for each in site.forecasts), *beside]}
+def _candidates(site: Site) -> dict[str, Location]:
+    found = [each.resolve() if isinstance(each, Path) else each for each in site.forecasts]
+    if isinstance(site.root, Path):
+        found += sorted(each.parent for each in site.root.resolve().parent.glob(f"*/{metadata.CONSOLIDATED}"))
+    return {str(path): path for path in found}
 
 
 @router.get("/forecasts")

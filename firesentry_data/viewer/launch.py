@@ -15,6 +15,7 @@ from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import SAM2_MODEL, PathLike
 from firesentry_data.steps.arguments import checked
 from firesentry_data.steps.predicting.origin import open_predicted, window_of
+from firesentry_data.store.locations import locate
 from firesentry_data.viewer.app import application
 from firesentry_data.viewer.guard import Guard
 from firesentry_data.viewer.site import Site
@@ -86,10 +87,10 @@ def view(
     Raises:
         InputError, StoreError
     """
-    named = [Path(each) for each in ([forecasts] if isinstance(forecasts, str | Path) else forecasts)]
-    site = Site(Path(store), named, str(sam2), device)
+    named = [locate(each) for each in ([forecasts] if isinstance(forecasts, str | Path) else forecasts)]
+    site = Site(locate(store), named, str(sam2), device)
     if not site.store.regions:
-        raise InputError(f"{store} has no region yet. Add one with `firesentry-data ingest`.")
+        raise InputError(f"{site.root} has no region yet. Add one with `firesentry-data ingest`.")
     for path in named:
         window_of(open_predicted(path), site.store)
     viewer = Viewer(site, port)

@@ -18,6 +18,7 @@ from firesentry_data.spread.ground import reproject
 from firesentry_data.steps.ingesting.context import locate
 from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Region
+from firesentry_data.store.locations import local
 from firesentry_data.store.outputs import beside, write_file
 from firesentry_data.viewer import coordinates
 from firesentry_data.viewer.site import Json, TheRegion, listed
@@ -48,7 +49,7 @@ class Points(Document):
 
 
 def _file(region: Region) -> Path:
-    return beside(region.path.parent, _SUFFIX) / f"{region.name}.csv"
+    return beside(local(region.path.parent, "Points are saved beside the store."), _SUFFIX) / f"{region.name}.csv"
 
 
 def _version(path: Path) -> str | None:

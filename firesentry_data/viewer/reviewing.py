@@ -15,6 +15,7 @@ from firesentry_data.steps.reviewing import judging, results
 from firesentry_data.steps.reviewing.frames import Located
 from firesentry_data.steps.reviewing.setup import review_named
 from firesentry_data.store import ledger as journals
+from firesentry_data.store.locations import local
 from firesentry_data.viewer import drawing
 from firesentry_data.viewer.site import Json, Site, TheFrame, TheRegion, TheSite
 
@@ -88,18 +89,20 @@ def frozen_mask(site: TheSite, region: TheRegion, frame: TheFrame, into: str, ma
 def start(site: TheSite, region: TheRegion, into: str, asked: Start) -> None:
     pick: dict[str, Any] = {asked.picked_by.replace("-", "_"): asked.number}
     team = asked.model_dump(include={"annotators", "reviewers", "approvals"})
-    review_push(site.root, layer=asked.layer, into=into, regions=region.name, as_is=True, offline=True, **pick, **team)
+    review_push(
+        local(site.root), layer=asked.layer, into=into, regions=region.name, as_is=True, offline=True, **pick, **team
+    )
 
 
 @router.post("/verdict")
 def verdict(site: TheSite, region: TheRegion, frame: TheFrame, into: str, word: Word) -> None:
-    judging.judge(site.root, into, region.name, frame, word.mask, word.person, word.reason)
+    judging.judge(local(site.root), into, region.name, frame, word.mask, word.person, word.reason)
     _update_layer(site, into)
 
 
 @router.post("/rework")
 def rework(site: TheSite, region: TheRegion, frame: TheFrame, into: str, word: Word) -> None:
-    judging.rework(site.root, into, region.name, frame, word.mask, word.person)
+    judging.rework(local(site.root), into, region.name, frame, word.mask, word.person)
     _update_layer(site, into)
 
 
@@ -107,4 +110,4 @@ def _update_layer(site: Site, into: str) -> None:
     """In the background, since the whole layer is written and the next frame need not wait for that."""
     if waiting := site.layer_writes.get(into):
         waiting.cancel()
-    site.layer_writes[into] = site.layer_writer.submit(judging.update_layer, site.root, into)
+    site.layer_writes[into] = site.layer_writer.submit(judging.update_layer, local(site.root), into)

@@ -1,7 +1,6 @@
 """What one launch keeps between requests, and the parameters by which routes ask for it."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,13 +11,14 @@ from firesentry_data.steps.annotating.preview import Previewer
 from firesentry_data.steps.reviewing.frames import Located
 from firesentry_data.store import metadata
 from firesentry_data.store.dataset import Region, Store, open_store
+from firesentry_data.store.locations import Location, Url
 from firesentry_data.viewer.jobs import Jobs
 
 Json = dict[str, Any]
 
 
 class Site:
-    def __init__(self, root: Path, forecasts: list[Path], sam2: str, device: str | None) -> None:
+    def __init__(self, root: Location, forecasts: list[Location], sam2: str, device: str | None) -> None:
         """Raises StoreError."""
         self.root, self.forecasts, self.sam2, self.device = root, forecasts, sam2, device
         self.previewer, self.jobs = Previewer(sam2, device), Jobs()
@@ -33,7 +33,9 @@ class Site:
 
     @property
     def version(self) -> str:
-        """Changes with each commit, whichever process made it."""
+        """Changes with each commit, whichever process made it. A store at a URL is shown as it was at the start."""
+        if isinstance(self.root, Url):
+            return ""
         found = (self.root / metadata.CONSOLIDATED).stat()
         return f"{found.st_ino}-{found.st_mtime_ns}-{found.st_size}"
 

@@ -10,6 +10,7 @@ from firesentry_data.steps.annotating.correcting import is_correctable
 from firesentry_data.steps.info import info
 from firesentry_data.store import layers
 from firesentry_data.store.dataset import Region
+from firesentry_data.store.locations import Url
 from firesentry_data.viewer import drawing, pictures
 from firesentry_data.viewer.site import Json, TheFrame, TheRegion, TheSite, listed
 
@@ -24,7 +25,9 @@ def pulse(site: TheSite) -> Json:
 
 @router.get("/store")
 def store(site: TheSite) -> Json:
-    return {"name": site.root.resolve().name, "path": site.root, "regions": info(site.root).regions}
+    root, found = site.root, info(site.root)
+    name = root.name if isinstance(root, Url) else root.resolve().name
+    return {"name": name, "path": str(root), "regions": found.regions, "damaged": found.damaged}
 
 
 @router.get("/region")

@@ -57,6 +57,17 @@ def button(page, name):
     return page.get_by_role("button", name=name)
 
 
+@pytest.mark.parametrize("chunk", ["elapsed/0", "heat/0.0.0"])
+def test_a_damaged_region_leaves_the_others_to_be_seen(tab, store, chunk):
+    (store / "A" / chunk).unlink()
+    with fs.view(store, browser=False) as viewer:
+        tab.goto(viewer.url)
+        expect(tab.locator("#toasts")).to_contain_text("missing or damaged")
+        expect(tab.get_by_label("Region")).to_have_value("B")
+        shows(tab, 0)
+        tab.goto("about:blank")
+
+
 def test_watching_a_region_and_its_forecast(page, client, burned):
     write_perfect_forecast(burned, burned.with_name(f"{MARKUP[:28]}.zarr"))
     page.goto(client.viewer.url + "#layer=truth")
@@ -146,7 +157,7 @@ def test_a_verdict_is_hidden_from_whoever_may_still_have_to_give_one(page, clien
     for person, standing, verdicts in [("", "approval", 0), ("reviewer-b", "you", 0), ("reviewer-a", "approval, 1", 1)]:
         page.get_by_label("You are").select_option(person)
         expect(page.locator("#panel p:has(.dot)")).to_contain_text(f"Waiting for {standing}")
-        assert page.get_by_text("reviewer-a approved").count() == verdicts
+        expect(page.get_by_text("reviewer-a approved")).to_have_count(verdicts)
 
 
 def test_placing_control_points(page, client, burned, camera):

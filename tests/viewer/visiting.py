@@ -9,7 +9,6 @@ import numpy as np
 import urllib3
 from matplotlib.path import Path as Polygon
 
-from firesentry_data.forecast import folder
 from firesentry_data.forecast.forecaster import observe
 from firesentry_data.forecast.windows import window_at
 from firesentry_data.steps.predict import _identity
@@ -67,9 +66,7 @@ def write_perfect_forecast(store, path, at=12, leads=5):
     """What happened next, with the record of its inputs that `predict` makes."""
     window = window_at(open_store(store).region("A"), at, 1, leads=leads)
     masks = window.region.layer("truth").take(window.future)
-    for name in (folder.CARD, folder.WEIGHTS):
-        (store.parent / name).touch()
-    job = provenance.record("firediff predict", {"data": _identity(store.parent, observe(window, "truth"))})
+    job = provenance.record("firediff predict", {"data": _identity(observe(window, "truth"))})
     arrays = {"lead": np.arange(leads) + 1.0, "ir": window.region["ir"].take(window.future), "mask": masks}
     attrs = {"region": "A", "at": at, "layer": "truth", "members": 1, "meaning": "affected"}
     write_forecast(path, arrays | {"fire_probability": 0.7 * (masks == 1)}, attrs, job)

@@ -17,6 +17,7 @@ from firesentry_data.steps.annotating.tasks import Settings
 from firesentry_data.steps.arguments import frame_span
 from firesentry_data.store import layers, ledger, provenance
 from firesentry_data.store.dataset import Region
+from firesentry_data.store.locations import local
 
 # A run without prompts numbers its objects from 1 again, and must not come upon a person's.
 _FIRST_OBJECT = 1001
@@ -40,6 +41,7 @@ class Correction:
 
     def __post_init__(self) -> None:
         region, layer = self.region, self.layer
+        local(region.path.parent, "Clicks are saved beside the store.")
         check_name(layer, "layer", region.layers)
         if layer in ledger.names(region.path.parent) or (layer in region.layers and not is_correctable(region, layer)):
             raise InputError(f"Layer {layer!r} is not SAM2's, so clicks cannot change it. Name a new layer.")
@@ -148,7 +150,7 @@ class Correction:
         if not auto:
             self._require_their_prompts(frame_span(frames, self.region))
         annotate(
-            self.region.path.parent,
+            local(self.region.path.parent),
             prompts=Prompts(prompts=self.prompts) if self.prompts else None,
             prompt_layer=settings.prompt_layer,
             auto=auto,

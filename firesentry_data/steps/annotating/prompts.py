@@ -16,6 +16,7 @@ from firesentry_data.spec.prompts import Prompt, as_line, read_prompts, written
 from firesentry_data.spec.store import FIRE, PROMPTS_SUFFIX
 from firesentry_data.store import commit, layers, provenance
 from firesentry_data.store.dataset import Region
+from firesentry_data.store.locations import local
 from firesentry_data.store.outputs import beside, write_file
 
 log = logging.getLogger(__name__)
@@ -79,14 +80,18 @@ def noted(prompts: Sequence[Prompt], region: Region) -> dict[str, object]:
     return {"prompts": personal} | ({"automatic_prompts": provenance.fingerprint(automatic)} if automatic else {})
 
 
+def _work_folder(region: Region) -> Path:
+    return commit.work_folder(local(region.path.parent))
+
+
 def saved_prompts(region: Region, layer: str) -> Path:
     """Where a layer's automatic prompts and clicks are kept: `burn.prompts/sam2.json` for `burn.zarr`."""
-    return beside(region.path.parent, PROMPTS_SUFFIX) / f"{layer}.json"
+    return beside(local(region.path.parent), PROMPTS_SUFFIX) / f"{layer}.json"
 
 
 def saved_tracks(region: Region, layer: str) -> Path:
     """The memo of what SAM2 made of a layer's prompts."""
-    return commit.work_folder(region.path.parent) / "tracks" / f"{provenance.fingerprint([region.name, layer])}.sqlite"
+    return _work_folder(region) / "tracks" / f"{provenance.fingerprint([region.name, layer])}.sqlite"
 
 
 def read_saved(region: Region, layer: str) -> list[Prompt]:
@@ -98,7 +103,7 @@ def read_saved(region: Region, layer: str) -> list[Prompt]:
 def revise(region: Region, layer: str, change: Callable[[list[Prompt]], list[Prompt]]) -> None:
     """Replace the saved prompts with what `change` makes of them. Raises InputError."""
     path = saved_prompts(region, layer)
-    with FileLock(commit.work_folder(region.path.parent) / "prompts.lock"):
+    with FileLock(_work_folder(region) / "prompts.lock"):
         if text := written(change(read_saved(region, layer)), path.parent):
             write_file(path, text.encode())
         else:

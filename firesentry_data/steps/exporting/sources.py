@@ -16,6 +16,7 @@ from firesentry_data.steps.predicting.origin import open_predicted, window_of
 from firesentry_data.store import layers
 from firesentry_data.store.chunks import Array
 from firesentry_data.store.dataset import Region, Store, listing, open_any, open_store
+from firesentry_data.store.locations import Location, follow, locate
 
 _CATCHING_UP_S = 30.0
 
@@ -120,16 +121,16 @@ def _caught_up(source: Source, filmed_from_s: float) -> Source:
     return source.noting(note)
 
 
-def _remembered_store(forecast: Store) -> Path:
+def _remembered_store(forecast: Store) -> Location:
     fix = "Use: export STORE --forecast FORECAST."
     if "store" not in forecast.attrs:
         raise InputError(f"{forecast.path} does not say which store it was made from. {fix}")
-    if not (path := (forecast.path / forecast.attrs["store"]).resolve()).exists():
+    if isinstance(path := follow(forecast.path, forecast.attrs["store"]), Path) and not path.exists():
         raise InputError(f"{forecast.path} was made from {path}, which is gone. {fix}")
     return path
 
 
-def of_forecast(path: Path, dataset: PathLike | None) -> Source:
+def of_forecast(path: Location, dataset: Location | None) -> Source:
     """The last observed frame and then the leads. `dataset` is where the footage is now. Raises InputError."""
     forecast = open_predicted(path)
     window, layer = window_of(forecast, open_store(dataset or _remembered_store(forecast))), forecast.attrs["layer"]
@@ -140,7 +141,7 @@ def of_forecast(path: Path, dataset: PathLike | None) -> Source:
 
 def find(
     path: PathLike,
-    forecast: Path | None,
+    forecast: PathLike | None,
     region: str | None,
     layer: str | None,
     frames: str | slice | None,
@@ -150,10 +151,11 @@ def find(
     store = open_any(path)
     if forecast is None and store.attrs[KIND_KEY] == "dataset":
         return of_layer(store, region, layer, frames, flagged)
-    source = of_forecast(forecast, path) if forecast else of_forecast(store.path, None)
+    predicted = locate(forecast or path)
+    source = of_forecast(predicted, store.path if forecast else None)
     if frames or region not in (None, source.region.name) or layer not in (None, source.layer):
         raise InputError(
-            f"{forecast or path} is a forecast of region {source.region.name} from layer {source.layer!r}, and is "
+            f"{predicted} is a forecast of region {source.region.name} from layer {source.layer!r}, and is "
             "exported whole. Leave out --region, --layer and --frames."
         )
     return source

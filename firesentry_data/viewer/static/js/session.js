@@ -12,7 +12,7 @@ let timer;
 /** The first of the candidates that is allowed. */
 const among = (allowed, ...candidates) => [...candidates, ...allowed].find((each) => allowed.includes(each)) ?? "";
 
-/** A damaged region must not keep the page from opening, so at first the others are tried in its place. */
+/** Damage that only its pictures show must not keep the page from opening, so at first other regions are tried. */
 async function readRegion(store, names) {
   const name = among(names, wanted, state.region?.name);
   try {
@@ -28,6 +28,9 @@ async function readRegion(store, names) {
 
 async function read() {
   const store = await get("store");
+  const damage = Object.entries(store.damaged).map(([name, cause]) => new Error(`Region ${name}: ${cause}`));
+  if (!Object.keys(store.regions).length) throw damage[0];
+  if (!state.region) damage.forEach(complain);
   const region = await readRegion(store, Object.keys(store.regions));
   const layers = Object.keys(region.layers);
   const moved = state.region && state.region.name !== region.name;
