@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from firesentry_data.reports.fonts import font_for
 from firesentry_data.reports.overlays import FAINT, INK, PAPER, fit_width, outlined
 
 _PANEL_PX, _GAP_PX, _HEADER_PX, _FOOTER_PX = 384, 8, 62, 30
@@ -57,7 +58,7 @@ def _shaded(probability: np.ndarray) -> np.ndarray:
 def _page(title: str, time: str, colour: tuple[int, int, int], panels: list[tuple[str, np.ndarray]]) -> Image.Image:
     size = len(panels) * (_PANEL_PX + _GAP_PX) + _GAP_PX, _HEADER_PX + panels[0][1].shape[0] + _FOOTER_PX
     page = Image.new("RGB", size, PAPER)
-    draw, large, small = ImageDraw.Draw(page), ImageFont.load_default(19), ImageFont.load_default(14)
+    draw, large, small = ImageDraw.Draw(page), font_for(title, 19), ImageFont.load_default(14)
     draw.text((_GAP_PX, _GAP_PX), title, INK, large)
     draw.text((size[0] - _GAP_PX, _GAP_PX), time, colour, large, anchor="ra")
     draw.text((_GAP_PX, size[1] - _GAP_PX), "The white line is the edge of the fire mask.", FAINT, small, anchor="ld")

@@ -30,6 +30,7 @@ from firesentry_data.steps.forecasters import (
 from firesentry_data.steps.input_masks import Labeller
 from firesentry_data.store import outputs, provenance
 from firesentry_data.store.dataset import as_names
+from firesentry_data.store.locations import local
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +89,7 @@ def evaluate_firediff(
     stores = [Path(forecasts)] if isinstance(forecasts, str | Path) else [*map(Path, forecasts or ())]
     if ablations and model is None:
         raise InputError("--ablations compares the parts of a model. Name one with --model.")
-    if out is not None and Path(out).is_file():
+    if out is not None and local(out).is_file():
         raise InputError(f"--out {out} is a file. Name a folder for the report.")
     perception = Perception(vgg, i3d, lpips_windows, lpips_leads)
     card = None if model is None else folder.read_card(Path(model))

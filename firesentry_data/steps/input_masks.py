@@ -14,6 +14,7 @@ from firesentry_data.spec.store import LAYER_PREFIX
 from firesentry_data.store import provenance
 from firesentry_data.store.chunks import Array
 from firesentry_data.store.dataset import Region, Store, open_store
+from firesentry_data.store.locations import local
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +81,8 @@ class Labeller:
     def _annotate(self, region: Region, meaning: Meaning, frames: slice) -> None:
         from firesentry_data.steps.annotate import annotate
 
-        name, store = causal_name(meaning), region.path.parent
+        name = causal_name(meaning)
+        store = local(region.path.parent, f"Region {region.name} needs causal masks, as layer {name!r}.")
         if name in (current := open_store(store).region(region.name)).layers and not is_derived(current.layer(name)):
             raise InputError(
                 f"Layer {name!r} of region {region.name} holds your own masks, where causal ones would be made. "

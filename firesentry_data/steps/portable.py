@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from firesentry_data.store.dataset import Store, open_store
+from firesentry_data.store.locations import Location
 
 
 class Portable:
@@ -19,7 +19,7 @@ class Portable:
 class OnStore(Portable):
     """The store is opened when it is first needed: once in each process, and again in a copy made by `replace`."""
 
-    path: Path
+    path: Location
     """Absolute."""
 
     @cached_property

@@ -36,6 +36,7 @@ from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import open_any, open_store
 from firesentry_data.store.forecasts import existing_forecast, write_forecast
 from firesentry_data.store.layers import to_stored
+from firesentry_data.store.locations import local
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +74,8 @@ def predict_firediff(
     Raises:
         InputError, ModelError, OutputExistsError, StoreError
     """
-    source, card, path = open_store(store).region(region), folder.read_card(Path(model)), Path(out)
+    source, card, path = open_store(store).region(region), folder.read_card(Path(model)), local(out)
+    path = path.resolve() if path.is_symlink() else path
     check_fit(card, source, layer or card.layer)
     leads = leads or card.architecture.leads
     if (members + 3) * leads * math.prod(source.grid_shape) > _MAX_PIXELS:
@@ -113,7 +115,8 @@ def predict_firediff(
             loaded = load_forecasters(Path(model), [name], members=members, seed=seed, sam2=sam2, device=device)
             variables = _variables(loaded[name](observation, leads), observation, card.step_s)
             attrs = settings | {"meaning": card.meaning, "elapsed": float(source["elapsed"][window.now])}
-            attrs["store"] = outputs.relative_to(path, source.path.parent)
+            origin = source.path.parent
+            attrs["store"] = outputs.relative_to(path, origin) if isinstance(origin, Path) else str(origin)
             with outputs.new_files(path) as staged:
                 write_forecast(staged / path.name, variables, attrs, job)
                 for picture, draw in pictures.items():

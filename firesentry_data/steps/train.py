@@ -24,6 +24,7 @@ from firesentry_data.steps.training.material import choose_material
 from firesentry_data.steps.training.request import Request, existing_model, unfinished_file, usual_preset
 from firesentry_data.store import outputs
 from firesentry_data.store.dataset import open_store
+from firesentry_data.store.locations import local
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +72,7 @@ def train_firediff(
     """
     if literal and backbone != "firediff":
         raise InputError("--literal has a network of its own. Leave out either it or --backbone.")
-    path, material = Path(out), choose_material(open_store(store), layer, regions, hold_out, step)
+    path, material = local(out), choose_material(open_store(store), layer, regions, hold_out, step)
     minutes = minutes or (None if steps else TRAIN_MINUTES)
     labeller = Labeller(method, sam2, device, progress)
     # Of a launcher's processes only the first one writes.

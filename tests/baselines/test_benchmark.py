@@ -92,7 +92,7 @@ def test_a_run_resumes_grows_and_keeps_its_terms(campaign, tmp_path, monkeypatch
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        fs.benchmark(campaign, tmp_path, models="sfire, MCVD", progress=interrupting, **SMALL)
+        fs.benchmark(campaign, tmp_path, models="MCVD, sfire", progress=interrupting, **SMALL)
     kept = snapshot(tmp_path)
     monkeypatch.setattr(training, "fit", None)
     command = ["benchmark", campaign, "--out", tmp_path, "--model", "mcvd", "--json"]

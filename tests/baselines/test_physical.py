@@ -100,7 +100,7 @@ def test_the_waves_defaults_are_mandels_coefficients():
     assert astuple(CombustionWave())[:4] == pytest.approx([k, a / b, c * b, c_s * b / a], rel=1e-3)
 
 
-def test_the_wave_travels_at_mandels_speed_and_scales_as_its_equations_do():
+def test_the_wave_travels_at_a_grass_fires_speed_and_scales_as_its_equations_do():
     speed_ms = wave_speed_ms(CombustionWave())
     assert speed_ms == pytest.approx(0.17, rel=0.05)
     assert wave_speed_ms(CombustionWave(diffusivity_m2_s=4 * 0.2136)) == pytest.approx(2 * speed_ms, rel=0.05)

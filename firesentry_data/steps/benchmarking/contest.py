@@ -64,8 +64,8 @@ class Contest(Portable):
         """All that decides a score, but for the model."""
         training = self.request.job(self.material, self.labeller)
         shared = {name: training["settings"][name] for name in ("minutes", "steps", "preset", "without", "seed")}
-        scoring = {"members": self.members, "quality": self.quality, "data": [training["job"], self.plan.fingerprint]}
-        scoring["sam2"] = weights.identity(str(self.labeller.sam2))
+        scoring = {"members": self.members, "quality": self.quality, "sam2": weights.identity(str(self.labeller.sam2))}
+        shared["data"] = [training["job"], self.plan.fingerprint]
         return provenance.record("benchmark", shared | scoring | self.perception.settings)
 
     def request_for(self, entry: Entry) -> Request:

@@ -15,7 +15,7 @@ from firesentry_data.steps.training.material import Material
 from firesentry_data.store import outputs, provenance
 from firesentry_data.store.commit import is_vacant
 
-_LABELLED_A_MINUTE, _LABELLED_A_STEP = 1000, 4  # frames; on a CPU, labelling then takes about as long as training
+_LABELLED_A_MINUTE, _LABELLED_A_STEP = 1000, 4  # frames; on one core, labelling then takes about twice the training
 
 
 @dataclass(frozen=True)
