@@ -1,18 +1,18 @@
 """Tying a forecast back to the frames that it was made from."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from firesentry_data.forecast.windows import Window, window_at
 from firesentry_data.spec.errors import InputError
 from firesentry_data.store import provenance
 from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Store, open_any
+from firesentry_data.store.locations import Location
 
 STEP = "firediff predict"
 
 
-def open_predicted(path: Path) -> Store:
+def open_predicted(path: Location) -> Store:
     """Raises InputError or StoreError unless `predict` wrote it."""
     forecast = open_any(path)
     if [each["step"] for each in provenance.records(forecast.attrs)] != [STEP]:
