@@ -23,6 +23,8 @@ LAYER_PREFIX = "mask_"
 CONFIDENCE_PREFIX = "confidence_"
 NO_FIRE, FIRE, UNLABELLED = 0, 1, 255
 SENSOR_PREFIX, EM_PREFIX, LV_PREFIX = "sensor_", "em_", "lv_"
+KNOWN_KEY = "known_values"
+"""On `em_` and `lv_` variables, how many values are not NaN, so that `info` need not read them."""
 
 
 class Flag(enum.IntFlag):

@@ -1,6 +1,7 @@
 """`firesentry-data info` and `verify`"""
 
 import json
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,6 +14,7 @@ from firesentry_data.spec.store import (
     FORECAST_VARIABLES,
     FORMAT_KEY,
     KIND_KEY,
+    KNOWN_KEY,
     LV_PREFIX,
     REGION_VARIABLES,
     UNKNOWN_PALETTE,
@@ -20,12 +22,13 @@ from firesentry_data.spec.store import (
 )
 from firesentry_data.spec.summaries import LayerInfo, PlaceInfo, RegionInfo, StoreInfo, Verification
 from firesentry_data.store import integrity, ledger
+from firesentry_data.store.chunks import Array
 from firesentry_data.store.dataset import Group, Region, open_any, open_store
 from firesentry_data.store.fetching import concurrently
 from firesentry_data.store.layers import count_labelled
 from firesentry_data.store.locations import Location, Url
 
-_SUMMARISED = ("flags", "elapsed", "time", "run_index", "clock_known", "visible_registered", "sensor_flags")
+_SUMMARISED = {"flags", "elapsed", "time", "run_index", "clock_known", "visible_registered", "sensor_flags"}
 _REGIONS_AT_ONCE = 8
 
 
@@ -57,9 +60,8 @@ def info(store: PathLike | Location) -> StoreInfo:
 
 
 def _describe(region: Region) -> RegionInfo:
-    for name, array in region.arrays.items():
-        if name in _SUMMARISED or name.startswith((EM_PREFIX, LV_PREFIX)):
-            array.expect(range(len(array)))
+    for name in _SUMMARISED & region.arrays.keys():
+        region[name].expect(range(len(region[name])))
     flags = region["flags"].read()
     layers = {name: region.layer(name) for name in region.layers}
     return RegionInfo(
@@ -102,7 +104,11 @@ def _place(region: Region) -> PlaceInfo | None:
 
 def _coverage(region: Region, prefix: str) -> dict[str, float]:
     named = ((name.removeprefix(prefix), array) for name, array in region.arrays.items() if name.startswith(prefix))
-    return {name: float(np.isfinite(array.read()).mean()) for name, array in named}
+    return {name: _known(array) / math.prod(array.shape) for name, array in named}
+
+
+def _known(array: Array) -> int:
+    return array.attrs[KNOWN_KEY] if KNOWN_KEY in array.attrs else int(np.isfinite(array.read()).sum())
 
 
 def _notes(region: Region) -> Iterator[str]:

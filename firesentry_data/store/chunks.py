@@ -10,6 +10,7 @@ import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +29,7 @@ _PARTIAL = "partial"
 CHUNK_BYTES = 2**21
 MAX_FRAMES_PER_CHUNK = 8
 MAX_ROWS_PER_CHUNK = 4096
+_MAP_ROWS_PER_CHUNK = 256
 
 # The checksum inside each Zstandard frame makes a damaged chunk fail in every reader, plain xarray included.
 _CODEC = numcodecs.Zstd(level=1, checksum=True)
@@ -54,14 +56,22 @@ class Array:
     At a URL, chunks are downloaded ahead of the reader, and reads may raise RemoteError.
     """
 
-    def __init__(self, path: Location, zarray: dict[str, Any], attrs: dict[str, Any]) -> None:
-        self.path, self.zarray, self.attrs = path, zarray, attrs
+    def __init__(self, group: Location, name: str, zarray: dict[str, Any], attrs: dict[str, Any]) -> None:
+        self.group, self.name, self.zarray, self.attrs = group, name, zarray, attrs
         self.shape: tuple[int, ...] = tuple(zarray["shape"])
         self.dtype = np.dtype(zarray["dtype"])
         self.chunk_shape: tuple[int, ...] = tuple(zarray["chunks"])
-        self._chunk_bytes = math.prod(self.chunk_shape) * self.dtype.itemsize
         self._held: tuple[int, np.ndarray] | None = None
-        self._pace = Pace(self.chunk_shape[0], self._chunk_bytes) if isinstance(path, Url) else None
+        self._pace = Pace(self.chunk_shape[0], self._chunk_bytes) if isinstance(group, Url) else None
+
+    @cached_property
+    def path(self) -> Location:
+        """Not made until it is needed: with hundreds of regions, joining paths is most of opening them."""
+        return self.group / self.name
+
+    @property
+    def _chunk_bytes(self) -> int:
+        return math.prod(self.chunk_shape) * self.dtype.itemsize
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -87,12 +97,12 @@ class Array:
 
     def expect(self, rows: range) -> None:
         """At a URL, start to download these rows, or as many of the first as can be kept."""
-        if isinstance(self.path, Url):
+        if isinstance(self.group, Url):
             stride = max(rows.step, self.chunk_shape[0])
             first = rows.start - (rows.start % stride if stride == self.chunk_shape[0] else 0)
             for row in range(first, min(rows.stop, len(self)), stride)[: 1 + KEPT_BYTES // 8 // self._chunk_bytes]:
-                name = chunk_name(row // self.chunk_shape[0], len(self.shape))
-                downloads().start(self.path / name, self.checksum, self._chunk_bytes)
+                file = self.group / self.name / chunk_name(row // self.chunk_shape[0], len(self.shape))
+                downloads().start(file, self.checksum, self._chunk_bytes)
 
     def _content(self, file: Location) -> bytes:
         return downloads().read(file, self.checksum, self._chunk_bytes) if isinstance(file, Url) else file.read_bytes()
@@ -144,6 +154,7 @@ class ArrayWriter:
         self.length, row_shape = shape[0], shape[1:]
         self.dtype = np.dtype(spec.dtype)
         most = MAX_FRAMES_PER_CHUNK if "y" in spec.dims[1:] else MAX_ROWS_PER_CHUNK
+        most = min(most, _MAP_ROWS_PER_CHUNK) if spec.dims[0] == "y" else most
         self.rows = max(1, min(most, CHUNK_BYTES // (math.prod(row_shape) * self.dtype.itemsize)))
         self.rows = self.rows if base is None else base.chunk_shape[0]
         self.chunk_shape = (self.rows, *row_shape)

@@ -37,7 +37,7 @@ def copy_store(
     yield target / metadata.CONSOLIDATED, sha256((target / metadata.CONSOLIDATED).read_bytes())
 
     arrays = [array for region in store.regions.values() for array in region.arrays.values()]
-    files = (file for array in arrays for file in _files(array, target / array.path.parent.name / array.path.name))
+    files = (file for array in arrays for file in _files(array, target / array.group.name / array.name))
     total = sum(array.chunk_count + 1 for array in arrays)
     for done, copied in enumerate(over_files(lambda file: _copy(*file), files, store.path), 1):
         yield copied

@@ -62,7 +62,7 @@ class Region(Group):
 
 def _arrays(folder: Location, listed: metadata.Arrays) -> dict[str, Array]:
     try:
-        return {name: Array(folder / name, zarray, attrs) for name, (zarray, attrs) in listed.items()}
+        return {name: Array(folder, name, zarray, attrs) for name, (zarray, attrs) in listed.items()}
     except (IndexError, KeyError, TypeError, ValueError):
         raise StoreError(f"{folder}: its entries in {metadata.CONSOLIDATED} are damaged.") from None
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from firesentry_data.spec.store import REGION_VARIABLES, Variable, variable
+from firesentry_data.spec.store import EM_PREFIX, KNOWN_KEY, LV_PREFIX, REGION_VARIABLES, Variable, variable
 from firesentry_data.store.chunks import ArrayWriter
 from firesentry_data.store.dataset import Group
 
@@ -40,10 +40,17 @@ class GroupWriter:
     def append(self, **rows: Any) -> None:
         for name, row in rows.items():
             self.array(name, np.shape(row)).append(row)
+            self._count_known(name, row)
 
     def extend(self, **columns: np.ndarray) -> None:
         for name, column in columns.items():
             self.array(name, column.shape[1:]).extend(column)
+            self._count_known(name, column)
+
+    def _count_known(self, name: str, added: Any) -> None:
+        if name.startswith((EM_PREFIX, LV_PREFIX)):
+            attrs = self.arrays[name].attrs
+            attrs[KNOWN_KEY] = attrs.get(KNOWN_KEY, 0) + int(np.isfinite(added).sum())
 
     def pad(self, current: Group, dim: str, length: int) -> None:
         """Lengthen, with their fill value, the variables along `dim` that this writer has not touched."""
