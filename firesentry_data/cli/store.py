@@ -1,5 +1,6 @@
 """Commands that examine a store, or publish it."""
 
+import gc
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,11 @@ def info(store: Store, as_json: Json = False) -> None:
 
     Exits with 1 when a region cannot be read.
     """
-    result = api.info(store)
+    gc.disable()  # With hundreds of regions, searching the parsed metadata for cycles takes a sixth of the time.
+    try:
+        result = api.info(store)
+    finally:
+        gc.enable()
     show(result, as_json)
     raise Exit(1 if result.damaged else 0)
 
