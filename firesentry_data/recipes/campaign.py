@@ -1,186 +1,175 @@
 """Going through a recipe's stages, and doing in each what is not up to date."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, partial
 
-from firesentry_data.recipes.items import WHOLE, Item, Survey, layer_item
-from firesentry_data.recipes.jobs import Job, jobs_of, stages
-from firesentry_data.recipes.journal import Entry, Journal, changes, states
+from firesentry_data.recipes import calls
+from firesentry_data.recipes.items import WHOLE, Item, layer_item
+from firesentry_data.recipes.jobs import Job, Outlook, jobs_of, stages
+from firesentry_data.recipes.journal import Entry, Journal
+from firesentry_data.recipes.ownership import Ownership
 from firesentry_data.recipes.reading import Recipe
-from firesentry_data.recipes.steps import Step
+from firesentry_data.recipes.survey import State, Survey
+from firesentry_data.recipes.turns import Turn
 from firesentry_data.spec.errors import FireSentryError, OutputExistsError
 from firesentry_data.spec.options import Progress
-from firesentry_data.spec.runs import JobReport, Status
-from firesentry_data.steps.workers.jobs import Outcome
+from firesentry_data.spec.runs import JobReport
+from firesentry_data.steps.workers.jobs import Outcome, Work
 from firesentry_data.steps.workers.pool import Workers
 
 log = logging.getLogger(__name__)
 
-
-@dataclass
-class _Turn:
-    """A job, with what was found before it ran."""
-
-    job: Job
-    key: str
-    entry: Entry
-    last: Entry | None
-    products: list[Item]
-    own: set[Item] = field(default_factory=set)
-    report: JobReport | None = None
-
-    def end(self, status: Status, note: str = "", outcome: Outcome | None = None) -> None:
-        job, ran = self.job, {"seconds": outcome.seconds, "result": outcome.value} if outcome else {}
-        if job.left_out and status not in ("failed", "skipped"):
-            note = f"without {', '.join(job.left_out)}"
-        self.report = JobReport(
-            step=job.step.number, name=job.step.kind.name, subject=job.subject, status=status, note=note, **ran
-        )
+_EDITED = "Its result was changed outside the recipe. Pass --overwrite to replace it, and lose that change."
 
 
 class Campaign:
-    """One pass through a recipe. Without `workers` it is a dry run, which writes nothing."""
+    """One pass through a recipe: call either `plan` or `run`."""
 
-    def __init__(self, recipe: Recipe, overwrite: bool, workers: Workers | None, progress: Progress) -> None:
-        self.recipe, self.overwrite, self.workers, self.progress = recipe, overwrite, workers, progress
-        self.journal, self.survey = Journal(recipe.run_folder), Survey(recipe.places)
-        self._awaited: dict[Item, str] = {}
-        self._broken: dict[Item, str] = {}
-        self._written: dict[str, list[Entry]] = {}
+    def __init__(self, recipe: Recipe, overwrite: bool) -> None:
+        self.recipe, self.overwrite, self.survey = recipe, overwrite, Survey(recipe.places)
+        self.journal = Journal(recipe.run_folder, self.survey)
+        self._outlook, self._ownership = Outlook(self.survey), Ownership(self.journal.makers, self.survey)
+        self._written: defaultdict[str, list[Entry]] = defaultdict(list)
         """For each product, the entries of this pass's jobs that write it."""
 
-    def reports(self) -> Iterator[JobReport]:
+    def plan(self) -> list[JobReport]:
+        """Writes nothing."""
+        return self._go_through(self._leave)
+
+    def run(self, workers: Workers, progress: Progress) -> list[JobReport]:
+        return self._go_through(partial(self._run, workers, progress))
+
+    def _go_through(self, handle: Callable[[dict[str, Turn]], None]) -> list[JobReport]:
+        """`handle` is given each stage's turns that may have something to do, and ends them."""
+        reports, ingested = list[JobReport](), set[Item]()
         for stage in stages(self.recipe.steps):
-            turns = [turn for step in stage for turn in self._turns(step)]
-            if pending := [turn for turn in turns if not turn.report]:
-                self._run(stage[0], pending)
-            yield from (turn.report for turn in turns if turn.report)
+            turns = [self._turn(job) for step in stage for job in jobs_of(step, self._outlook)]
+            if pending := {turn.key: turn for turn in turns if not turn.report}:
+                handle(pending)
+            reports += [turn.report for turn in turns if turn.report]
+            if stage[0].kind.writes == "regions":
+                ingested.update(item for turn in turns for item in turn.products)
+                stores = {item.path for item in ingested}
+                others = {Item(store, name) for store in stores for name in self.survey.regions(store)} - ingested
+                self._outlook.dropped = set(filter(self._ownership.was_own, others))
+        return reports
 
-    def _turns(self, step: Step) -> Iterator[_Turn]:
-        for job in jobs_of(step, self.survey, self._awaited, self._broken):
-            key = self.journal.key(job, self.survey)
-            entry = self.journal.entry_for(key, job, self.survey)
-            found = [Item(job.arguments["store"], name) for name in entry.regions]
-            turn = _Turn(job, key, entry, self.journal.entries.get(key), found or job.products)
-            self._judge(turn)
-            yield turn
+    def _turn(self, job: Job) -> Turn:
+        """Ended already, unless the job may have something to do."""
+        last = self.journal.entries.get(key := self.journal.key(job))
+        entry, broken = self.journal.entry_for(job, last), self._outlook.broken
+        products = [Item(job.arguments["store"], name) for name in entry.regions] or job.products
+        entry.products = self._states(products)
+        turn = Turn(job, key, entry, last, products, set(filter(self._ownership.is_own, products)))
+        if cause := broken.on(job.inputs):
+            turn.end("skipped", cause)
+            broken.add(products, cause)
+        elif last and not turn.reason(self._outlook.awaited, self.overwrite):
+            turn.end("kept" if turn.edited and job.step.kind.writes != "regions" else "up to date")
+            self._note(turn.key, last)
+        return turn
 
-    def _judge(self, turn: _Turn) -> None:
-        """End the turn, unless the job is to run now."""
-        job, name = turn.job, turn.job.step.kind.name
-        turn.entry.products = states(turn.products, self.survey)
-        turn.own = {item for item in turn.products if self.journal.is_own(item, self.survey)}
-        edited = len(turn.own) < len(turn.products)
-        if needed := job.needs(self._broken):
-            turn.end("skipped", self._broken[needed])
-            self._broken |= dict.fromkeys(turn.products, self._broken[needed])
-        elif not (reason := self._reason(turn, edited)):
-            turn.end(*(("kept", _KEPT) if edited and job.step.kind.writes != "regions" else ("up to date", "")))
-            self._note_writer(self.journal.entries[turn.key])
-        elif not self.workers:
-            turn.end("to do", reason)
-            self._awaited |= dict.fromkeys(turn.products, name)
+    def _states(self, items: list[Item]) -> dict[str, State | None]:
+        return {self.survey.name(item): self.survey.state(item) for item in items}
 
-    def _reason(self, turn: _Turn, edited: bool) -> str | None:
-        """Why the job may have something to do."""
-        if not turn.last or not turn.products:
-            return "new"
-        if not all(turn.entry.products.values()):
-            return "its result is gone"
-        if changed := changes(turn.last, turn.entry):
-            return f"changed: {', '.join(changed[:3])}{f' and {len(changed) - 3} more' * (len(changed) > 3)}"
-        differs = turn.entry.products != turn.last.products or (edited and self.overwrite)
-        if differs and all(path.exists() for _, path in turn.job.step.files(turn.job.subject)):
-            return "its result was changed" if turn.last.products else "it did not finish"
-        needed = turn.job.needs(self._awaited)
-        return f"if {self._awaited[needed]} changes its input" if needed else None
-
-    def _note_writer(self, entry: Entry) -> None:
+    def _note(self, key: str, entry: Entry) -> None:
+        self.journal.entries[key] = entry
         for name in entry.products:
-            self._written.setdefault(name, []).append(entry)
+            self._written[name].append(entry)
 
-    def _run(self, step: Step, turns: list[_Turn]) -> None:
-        assert self.workers
-        subjects = ", ".join(turn.job.subject for turn in turns[:8]) + ", ..." * (len(turns) > 8)
+    def _leave(self, turns: dict[str, Turn]) -> None:
+        for turn in turns.values():
+            turn.end("to do", turn.reason(self._outlook.awaited, self.overwrite) or "")
+            self._outlook.awaited.add(turn.products, turn.name)
+
+    def _run(self, workers: Workers, progress: Progress, turns: dict[str, Turn]) -> None:
+        jobs = [turn.job for turn in turns.values()]
+        step, subjects = jobs[0].step, ", ".join(job.subject for job in jobs[:8]) + ", ..." * (len(jobs) > 8)
         log.info("%d/%d %s: %s", step.number, len(self.recipe.steps), step.kind.name, subjects)
-        by_key = {turn.key: turn for turn in sorted(turns, key=lambda turn: -turn.job.size)}
-        extra = {"scheduler": self.workers.scheduler} if step.kind.name == "benchmark" else {}
-        works = {
-            key: partial(_call, step.kind.function, turn.job.arguments | extra, self._overwrites(turn))
-            for key, turn in by_key.items()
-        }
-        for turn in turns:
-            if turn.last:  # Were this run killed, the product might be the new one, and the entry the old.
+        replaceable = cache(self._replaceable)
+        largest_first = sorted(turns.values(), key=lambda turn: -turn.job.size)
+        works = {turn.key: self._work(turn, workers.scheduler, replaceable) for turn in largest_first}
+        for turn in turns.values():
+            # Were this run killed, the product might be the new one, and the entry the old.
+            if turn.last and (self.overwrite or not turn.edited):
                 self.journal.entries[turn.key] = turn.last.model_copy(update={"products": {}})
         self.journal.save()
-        workers = self.workers if step.kind.spreads else Workers(self.workers.shared)
-        for key, outcome in workers.run(works, self.progress):
-            self.survey = Survey(self.recipe.places)
-            self._record(by_key[key], outcome)
+        for key, outcome in (workers if step.kind.spreads else Workers(workers.shared)).run(works, progress):
+            self.survey.refresh()
+            self._record(turns[key], outcome)
             self.journal.save()
 
-    def _overwrites(self, turn: _Turn) -> list[Any]:
-        """The values of `overwrite` to try, in order. The first lets the step find that nothing need be done."""
-        if turn.job.step.kind.writes == "regions":
-            return [self.journal.replaceable(turn.job.arguments["store"], self.survey), *[True] * self.overwrite]
+    def _replaceable(self, store: str) -> dict[str, str]:
+        """An ingest may add to the frames of an earlier step, but not take their place."""
+        return {
+            name: "context" if self.survey.name(Item(store, name)) in self._written else allowed
+            for name, allowed in self._ownership.replaceable(store).items()
+        }
+
+    def _work(self, turn: Turn, scheduler: str | None, replaceable: Callable[[str], dict[str, str]]) -> Work:
+        job, kind = turn.job, turn.job.step.kind
+        step = partial(kind.function, **job.arguments, **({"scheduler": scheduler} if kind.name == "benchmark" else {}))
+        if kind.writes == "regions":
+            return partial(calls.call, step, [replaceable(job.arguments["store"]), *[True] * self.overwrite])
         # Two steps of one recipe that clash are a mistake, and not a change.
         clashes = not turn.last and any(name in self._written for name in turn.entry.products)
-        is_own = len(turn.own) == len(turn.products)
-        return [False, True] if (self.overwrite or is_own) and not clashes else [False]
+        if clashes or (turn.edited and not self.overwrite):
+            return partial(calls.call, step, [False])
+        if kind.writes == "layer" and not turn.edited:
+            state = self.survey.state(layer := turn.products[0])
+            return partial(calls.relabel, step, layer, state.maker if state else "", self.recipe.has_one_writer(layer))
+        return partial(calls.call, step, [False, True])
 
-    def _record(self, turn: _Turn, outcome: Outcome) -> None:
-        job, entry, before = turn.job, turn.entry, turn.entry.products
+    def _record(self, turn: Turn, outcome: Outcome) -> None:
+        job, entry, last, before = turn.job, turn.entry, turn.last, turn.entry.products
         if found := getattr(outcome.value, "ingested", None):
-            entry.regions, turn.products = found, [Item(job.arguments["store"], name) for name in found]
-        entry.products = states(turn.products, self.survey)
-        error = outcome.error or _failures(outcome.value)
+            # Today's card may be in the slot that held yesterday's.
+            stored = self.survey.regions(store := job.arguments["store"])
+            entry.regions = [name for name in dict.fromkeys([*entry.regions, *found]) if name in stored]
+            turn.products = [Item(store, name) for name in entry.regions]
+        entry.products, error = self._states(turn.products), outcome.error or _failures(outcome.value)
         for item in turn.products:
-            replaced = self.overwrite and item.part == WHOLE
-            if item in turn.own or (not error and (replaced or self.journal.can_adopt(item, self.survey))):
-                self.journal.claim(item, self.survey)
+            if self._has_made(turn, item, error, outcome):
+                self._ownership.claim(item)
         for name, state in entry.products.items():
             for earlier in self._written.get(name, ()):
                 earlier.products[name] = state
 
-        if isinstance(error, OutputExistsError) and turn.last and not changes(turn.last, entry):
-            turn.end("kept", _KEPT, outcome)
+        if isinstance(error, OutputExistsError) and last and last.products and not turn.changes:
+            turn.end("kept", outcome=outcome)
         elif error:
             turn.end("failed", self._explain(turn, error), outcome)
-            log.warning("%s failed for %s", job.step.kind.name, job.subject)
-            self._broken |= dict.fromkeys([*turn.products, *_rejected(job, error)], f"{job.step.kind.name} failed")
+            log.warning("%s failed for %s", turn.name, job.subject)
+            self._outlook.broken.add([*turn.products, *_rejected(job, error)], f"{turn.name} failed")
+            if last and entry.products == before:
+                self.journal.entries[turn.key] = last
             return
         else:
-            turn.end("up to date" if entry.products and entry.products == before else "done", "", outcome)
-        self.journal.entries[turn.key] = entry
-        self._note_writer(entry)
+            turn.end("up to date" if entry.products and entry.products == before else "done", outcome=outcome)
+            _warn_of_leftovers(turn)
+        self._note(turn.key, entry)
 
-    def _explain(self, turn: _Turn, error: FireSentryError) -> str:
-        if isinstance(error, OutputExistsError) and turn.job.step.kind.writes == "regions":
-            lost = [
-                f"{name} of {item.region}"
-                for item in turn.products
-                for name in self.journal.foreign_layers(item, self.survey)
-            ]
-            return f"{error} New frames would delete these layers: {', '.join(lost)}." if lost else str(error)
-        edited = isinstance(error, OutputExistsError) and turn.last and len(turn.own) < len(turn.products)
-        return _EDITED if edited else str(error)
+    def _has_made(self, turn: Turn, item: Item, error: FireSentryError | None, outcome: Outcome) -> bool:
+        """Whether a product counts as the recipe's own, now that its job has run."""
+        if item in turn.own:
+            return not error or item.part == WHOLE  # A job that fails leaves a layer as it was.
+        if error:
+            return False
+        # A region that was edited stays so, although `ingest` finds no fault with it.
+        interrupted = turn.last and not turn.last.products
+        if item.region and item.part == WHOLE and self._ownership.was_own(item) and not (interrupted or self.overwrite):
+            return False
+        return self._ownership.holds_only(item, turn.job, calls.frames_in(outcome.value) if item.part else 0)
 
-
-_KEPT = "changed outside the recipe"
-_EDITED = "Its result was changed outside the recipe. Pass --overwrite to replace it, and lose that change."
-
-
-def _call(
-    function: Callable[..., Any], arguments: dict[str, Any], overwrites: Sequence[Any], progress: Progress
-) -> Any:
-    for overwrite in overwrites[:-1]:
-        with suppress(OutputExistsError):
-            return function(**arguments, overwrite=overwrite, progress=progress)
-    return function(**arguments, overwrite=overwrites[-1], progress=progress)
+    def _explain(self, turn: Turn, error: FireSentryError) -> str:
+        if not isinstance(error, OutputExistsError):
+            return str(error)
+        if turn.job.step.kind.writes != "regions":
+            return _EDITED if turn.last and turn.edited else str(error)
+        lost = [f"{name} of {item.region}" for item in turn.products for name in self._ownership.foreign_layers(item)]
+        return f"{error} New frames would delete these layers: {', '.join(lost)}." if lost else str(error)
 
 
 def _failures(result: object) -> FireSentryError | None:
@@ -195,3 +184,13 @@ def _rejected(job: Job, error: FireSentryError) -> list[Item]:
         return []
     missed = [check.region for check in report.checks if check.region and not check.passed]
     return [layer_item(job.arguments["store"], name, report.pred) for name in missed or report.regions]
+
+
+def _warn_of_leftovers(turn: Turn) -> None:
+    """`ingest` only adds, so a log, a map or control points outlast their place in the recipe."""
+    if turn.last and turn.name == "ingest":
+        _, *others = turn.last.inputs.items()
+        now = turn.entry.inputs
+        if gone := [name for name, version in others if name not in now and version not in now.values()]:
+            fix = "To be sure of doing without it, choose a new `out:`."
+            log.warning("%s may still hold what came from %s. %s", turn.job.subject, ", ".join(gone), fix)

@@ -1,12 +1,15 @@
 """A recipe's file: reading it, and saving it with its output."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import Field, ValidationError
 
+from firesentry_data.recipes.items import Item, layer_item
 from firesentry_data.recipes.kinds import KINDS, step_model
 from firesentry_data.recipes.steps import EACH_REGION, Places, Step
 from firesentry_data.spec import __version__
@@ -41,6 +44,17 @@ class Recipe:
     def run_folder(self) -> Path:
         """For the saved copy, and for the record of what is done."""
         return self.places.out / f"{self.path.stem}.run"
+
+    @cached_property
+    def _layer_writers(self) -> Counter[Item]:
+        """A step that names no regions counts under the region ""."""
+        steps = [(step, step.arguments()) for step in self.steps if step.kind.writes == "layer"]
+        return Counter(
+            layer_item(given["store"], name, given["layer"]) for step, given in steps for name in step.regions or [""]
+        )
+
+    def has_one_writer(self, layer: Item) -> bool:
+        return self._layer_writers[layer] + self._layer_writers[replace(layer, region="")] == 1
 
     def save(self) -> None:
         """Write a copy that can be run where it lies."""

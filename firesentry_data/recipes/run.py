@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from firesentry_data.recipes import checks
 from firesentry_data.recipes.campaign import Campaign
-from firesentry_data.recipes.checks import check
 from firesentry_data.recipes.journal import JOURNAL
 from firesentry_data.recipes.reading import read_recipe
 from firesentry_data.spec.options import PathLike, Progress, no_progress
@@ -40,15 +40,17 @@ def run_recipe(
         overwrite: Also replace what the recipe did not make, or what has been changed since it did.
 
     Raises:
-        InputError, StoreError
+        InputError, ModelError, StoreError
     """
     read = read_recipe(Path(recipe), None if out is None else local(out))
-    trial = Campaign(read, overwrite, None, progress)
-    check(read, trial.journal, trial.survey)
-    reports = list(trial.reports())
+    trial = Campaign(read, overwrite)
+    checks.check(read, trial.journal, trial.survey)
+    reports = trial.plan()
+    to_do = {each.step for each in reports if each.status == "to do"}
+    checks.check_settings(read, to_do, runs_here=not dry_run, has_cluster=bool(scheduler))
     if not dry_run:
         read.save()
-    if not dry_run and any(each.status == "to do" for each in reports):
+    if not dry_run and to_do:
         with outputs.claim(read.run_folder / JOURNAL):
-            reports = list(Campaign(read, overwrite, Workers(read.run_folder, jobs, scheduler), progress).reports())
+            reports = Campaign(read, overwrite).run(Workers(read.run_folder, jobs, scheduler), progress)
     return RunReport(out=read.places.out, dry_run=dry_run, jobs=reports)

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from pydantic import BaseModel
 
-from firesentry_data.recipes.kinds import Kind
+from firesentry_data.recipes.kinds import Kind, step_model
 from firesentry_data.spec.documents import leaves
 from firesentry_data.spec.paths import split_reference
 from firesentry_data.store.dataset import as_names
@@ -81,7 +81,6 @@ class Step:
         self, arguments: Mapping[str, Any], change: Callable[[str, str], str], first: Callable[[str], str] = str
     ) -> dict[str, Any]:
         """`arguments` with each path as `change(key, path)` gives it. `first` is applied to the text that holds it."""
-        fields = type(self.written).model_fields
 
         def visit(key: str, value: Any) -> Any:
             if isinstance(value, list):
@@ -95,7 +94,7 @@ class Step:
             name, path, part = split_reference(first(value), self.places.base)
             return f"{f'{name}=' if name else ''}{change(key, str(path))}{f':{part}' if part else ''}"
 
-        paths = {key for key, each in fields.items() if Path in leaves(each.annotation) or key in _REFERENCES}
+        paths = _path_keys(self.kind)
         return {key: visit(key, value) if key in paths else value for key, value in arguments.items()}
 
     def _is_path(self, key: str, text: str) -> bool:
@@ -104,3 +103,9 @@ class Step:
         if key == "sam2":  # A hub's name has a slash too.
             return Path(self.places.absolute(self.places.filled(text))).is_dir()
         return ".py:" in text if key == "models" else bool({"/", os.sep} & {*text})
+
+
+@cache
+def _path_keys(kind: Kind) -> set[str]:
+    fields = step_model(kind).model_fields
+    return {key for key, each in fields.items() if Path in leaves(each.annotation) or key in _REFERENCES}

@@ -42,10 +42,17 @@ class ModelError(FireSentryError):
     """A model cannot be found or loaded, or does not fit the data."""
 
 
+class DiskFullError(FireSentryError):
+    """One of several jobs ran out of room, and so would the others."""
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 def explained(error: BaseException) -> str:
     """An error's message for a user. The system's own are put as a sentence."""
     if isinstance(error, OSError) and error.strerror:
         cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        return f"{cause} Free some space and run this again. What was finished is kept." if is_full else cause
+        return cause + " Free some space and run this again. What was finished is kept." * is_disk_full(error)
     return str(error) or type(error).__name__

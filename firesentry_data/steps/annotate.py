@@ -70,10 +70,7 @@ def annotate(
         InputError, ModelError, OutputExistsError, StoreError
     """
     opened, guided = open_to_write(store), prompts is not None or prompt_layer is not None
-    if guided and method == "threshold":
-        raise InputError("--method threshold takes no prompts. Leave out the one or the other.")
-    if prompt_layer == layer:
-        raise InputError(f"Layer {layer!r} cannot be both the prompts and the result. Choose another --layer.")
+    check_options(prompts, prompt_layer, layer, method)
     listed = _listed(prompts)
     settings = Settings(method, quality, accumulate, causal, auto or not guided, prompt_layer, str(sam2))
     if prompt_layer:
@@ -92,6 +89,14 @@ def annotate(
             _carry_out(task, network, progress)
     setbacks.settle(len(chosen))
     return [_summary(task, already_done=task.region.name not in pending) for task in tasks]
+
+
+def check_options(prompts: PathLike | Prompts | None, prompt_layer: str | None, layer: str, method: Method) -> None:
+    """Raises InputError for those that conflict."""
+    if method == "threshold" and not (prompts is None and prompt_layer is None):
+        raise InputError("--method threshold takes no prompts. Leave out the one or the other.")
+    if prompt_layer == layer:
+        raise InputError(f"Layer {layer!r} cannot be both the prompts and the result. Choose another --layer.")
 
 
 def usual_regions(

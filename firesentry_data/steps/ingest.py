@@ -17,6 +17,7 @@ from firesentry_data.spec import options
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import PaletteName, PathLike, Progress, TiffUnit, no_progress
 from firesentry_data.spec.sensors import SensorMapping
+from firesentry_data.spec.store import check_name
 from firesentry_data.spec.summaries import Ingested
 from firesentry_data.steps.arguments import Finite, Positive, checked
 from firesentry_data.steps.info import info
@@ -99,12 +100,11 @@ def ingest(
         InputError, OutputExistsError, StoreError
     """
     root, names, zone = local(store), as_names(regions), clock.parse_zone(timezone)
+    check_options(Path(source), names, timezone, start, gcps, center, pixel_size, heading)
     stored = existing_regions(root)
     reading = Reading(fps, frame_interval, exact, zone, infrared, visible, tiff_unit)
     ingested = {key for region in stored.values() for record in flights_in(region) for key in record["files"]}
     parts = release_regions(Path(source), names)
-    if len(parts) > 1 and (start or gcps or center):
-        raise InputError("--start, --gcps and --center each describe one region. Choose it with --region.")
     found, setbacks = [], Setbacks()
     for part in parts or [""]:
         with setbacks.region(part):
@@ -147,6 +147,29 @@ def ingest(
     return Ingested(**dict(info(root)), ingested=list(made), contact_sheets=list(made.values()))
 
 
+def check_options(
+    source: Path,
+    names: Sequence[str],
+    timezone: str | None,
+    start: str | datetime | None,
+    gcps: PathLike | None,
+    center: tuple[float, float] | None,
+    pixel_size: float | tuple[float, float] | None,
+    heading: float | None,
+) -> None:
+    """Raises InputError for those that are malformed or conflict, without reading any footage."""
+    zone = clock.parse_zone(timezone)
+    if start:
+        clock.parse_time(start, zone, "--start")
+    for name in names:
+        check_name(name, "region", [])
+    if (start or gcps or center) and len(release_regions(source, names)) > 1:
+        raise InputError("--start, --gcps and --center each describe one region. Choose it with --region.")
+    given = [each is not None for each in (center, pixel_size, heading)]
+    if any(given) and (gcps or not all(given)):
+        raise InputError("Place the footage either with --gcps, or with all of --center, --pixel-size and --heading.")
+
+
 def release_regions(source: Path, names: Sequence[str]) -> dict[str, Path]:
     """The folders of the named regions of the release, or of all; none for another source. Raises InputError."""
     folders = release.find_regions(source) if source.is_dir() else {}
@@ -173,14 +196,12 @@ def _place(
     pixel_size: float | tuple[float, float] | None,
     heading: float | None,
 ) -> "ControlPoints | Nadir | None":
-    if center is None and pixel_size is None and heading is None:
-        if gcps is None:
-            return None
+    if gcps:
         from firesentry_data.align.control_points import read_control_points
 
         return read_control_points(Path(gcps), crs)
-    if gcps or center is None or pixel_size is None or heading is None:
-        raise InputError("Place the footage either with --gcps, or with all of --center, --pixel-size and --heading.")
+    if center is None or pixel_size is None or heading is None:
+        return None
     return Nadir(center, pixel_size if isinstance(pixel_size, tuple) else (pixel_size, pixel_size), heading)
 
 
@@ -198,7 +219,7 @@ def _carry_out(
         replaced = plan.replaced(stored)
         for flight in plan.footage.flights:
             if destination := plan.destination(flight, stored, replaced):
-                ingest_flight(staged, flight, destination, settings, plan.job, clips, progress)
+                ingest_flight(staged, flight, destination, settings, plan.record(flight), clips, progress)
                 stored, replaced = existing_regions(plan.root), []
             else:
                 log.info("%s is already ingested", plan.footage.region or flight.sources[0].name)

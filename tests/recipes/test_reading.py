@@ -29,6 +29,18 @@ from tests.recipes.writing import THRESHOLD, ingest, jobs, write_recipe
         ("- train_firediff: {out: models/$region}", r"cannot use \$region"),
         ("- train_firediff\n- train_firediff: {seed: 1}", r"step 2 \(train_firediff\) also writes"),
         ("- ingest: {source: '%s', regions: Z}", "no region 'Z'"),
+        ("- annotate: {regions: [A, Bb]}", r"step 2 \(annotate\): the store has no region 'Bb'"),
+        ("- train_firediff: {hold_out: Z}", "no region 'Z'"),
+        ("- ingest: {source: s, timezone: Europe/Lisboa}", r"step 2 \(ingest\): The time zone"),
+        ("- ingest: {source: s, start: noon}", "not an ISO 8601 time"),
+        ("- ingest: {source: s, regions: a/b}", "cannot name a region"),
+        ("- ingest: {source: s, heading: 90}", "all of --center"),
+        ("- annotate: {frames: 10-20}", "not a range"),
+        ("- annotate: {layer: a/b}", "cannot name a layer"),
+        ("- annotate: {method: threshold, prompt_layer: release}", "takes no prompts"),
+        ("- annotate: {prompts: {prompts: [{region: A, frame: 0, mask: m.png}]}}", "belongs in a prompts file"),
+        ("- benchmark: {models: predrn}", "no model 'predrn'"),
+        ("- train_firediff: {device: gpu}", "device 'gpu' is not available"),
     ],
 )
 def test_a_fault_anywhere_stops_it_before_any_work(release, tmp_path, last_step, cause):

@@ -162,9 +162,10 @@ def test_a_new_log_leaves_the_masks_alone_and_the_card_may_be_taken_out(tmp_path
     assert jobs(fs.run_recipe(recipe), "up to date") == ["ingest card", "annotate A"]
 
 
-def test_another_card_does_not_replace_a_regions_frames(tmp_path):
+@pytest.mark.parametrize("name", ["two.mp4", "one.mp4"])
+def test_another_card_does_not_replace_a_regions_frames(tmp_path, name):
     numbered_video(tmp_path / "monday/one.mp4", 8, rate=1)
-    numbered_video(tmp_path / "tuesday/two.mp4", 5, rate=1)
+    numbered_video(tmp_path / "tuesday" / name, 5, rate=1)
     assert fs.run_recipe(write_recipe(tmp_path, ingest("monday", regions="north"))).ok
     assert not fs.run_recipe(write_recipe(tmp_path, ingest("tuesday", regions="north"))).ok
     assert fs.info(tmp_path / "burn/store.zarr").frames == 8

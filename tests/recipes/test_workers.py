@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 import firesentry_data as fs
 from firesentry_data.spec.options import no_progress
@@ -87,6 +87,13 @@ def test_a_process_that_dies_takes_no_other_with_it(tmp_path, caplog):
     assert (told, caplog.messages) == ([("Working", 1, 1)] * 2, ["Take care"] * 2)
 
 
+def test_a_full_disk_stops_the_jobs_that_are_left(tmp_path):
+    begun = []
+    with pytest.raises(fs.FireSentryError, match="Free some space"):
+        list(Workers(tmp_path).run({"fills": works.fill, "next": begun.append}, no_progress))
+    assert not begun
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_no_process_outlives_its_parent(tmp_path, ending):
     script = (
@@ -144,6 +151,20 @@ def test_a_worker_without_the_shared_folder_or_of_another_version_does_nothing(t
     assert "cannot see" in str(_work_here(works.die, tmp_path / "sign", fs.__version__).error)
     (tmp_path / "sign").touch()
     assert "version" in str(_work_here(works.die, tmp_path / "sign", "0").error)
+
+
+def test_it_says_when_it_has_no_worker_and_stops_when_the_scheduler_is_lost(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("firesentry_data.steps.workers.cluster._CONNECT_S", 2)
+    monkeypatch.setattr("firesentry_data.steps.workers.cluster._LOOK_EVERY_S", 0.05)
+    caplog.set_level(logging.INFO, "firesentry_data")
+    local = {"host": "127.0.0.1", "protocol": "tcp", "scheduler_kwargs": {"dashboard": False}}
+    with ThreadPoolExecutor(1) as thread:
+        with LocalCluster(n_workers=0, dashboard_address="127.0.0.1:0", **local) as empty:
+            outcomes = Workers(tmp_path, scheduler=empty.scheduler_address).run({"a": works.report}, no_progress)
+            running = thread.submit(list, outcomes)
+            until(lambda: "Waiting for a worker" in caplog.text)
+        with pytest.raises(fs.InputError, match="was lost"):
+            running.result(60)
 
 
 def test_a_scheduler_that_does_not_answer(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Jobs for other processes, which import this module."""
 
+import errno
 import logging
 import os
 import time
@@ -13,6 +14,10 @@ def die(progress):
 
 def refuse(progress):
     raise OutputExistsError("model")
+
+
+def fill(progress):
+    raise OSError(errno.ENOSPC, "No space left on device")
 
 
 def report(progress):

@@ -9,12 +9,15 @@ from pathlib import Path
 
 from firesentry_data.align import clock
 from firesentry_data.footage.flight import Flight, Footage
+from firesentry_data.footage.recordings import Recording
 from firesentry_data.spec.errors import OutputExistsError
 from firesentry_data.spec.store import REGION_VARIABLES, check_name
 from firesentry_data.steps.ingesting.flights import Destination
 from firesentry_data.steps.ingesting.regions import origin_of
 from firesentry_data.store import integrity, provenance
+from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Region
+from firesentry_data.store.outputs import relative_to
 
 _SAME_BURN_S = 12 * 3600
 _CLOCK_SLACK_S = 2.0
@@ -30,6 +33,15 @@ def _records(region: Region, flight: Flight) -> list[provenance.Record]:
     """The region's records of any of the flight's files."""
     keys = set(flight.keys)
     return [record for record in flights_in(region) if not keys.isdisjoint(record["files"])]
+
+
+def _subtitles(flight: Flight) -> dict[str, str]:
+    """A fingerprint of each video's SRT file, if it has one, by the video's key."""
+    takes = flight.frames.takes if isinstance(flight.frames, Recording) else []
+    files = {
+        take.key: file for take in takes for end in (".srt", ".SRT") if (file := take.path.with_suffix(end)).is_file()
+    }
+    return {key: digest(file.read_bytes()) for key, file in files.items()}
 
 
 def _wait_s(region: Region, flight: Flight) -> float | None:
@@ -97,14 +109,38 @@ class Plan:
         return [each.name for each in family] if must_go else []
 
     def _can_remake(self, region: Region) -> bool:
-        names = {path.name for flight in self.footage.flights for path in flight.sources}
-        return region.name in self.replaceable and names.issuperset(region.attrs["sources"])
+        """Whether this footage has all the region's files, or new versions of them."""
+        if region.name not in self.replaceable:
+            return False
+        keys = {key for flight in self.footage.flights for key in flight.keys}
+        if all(keys.issuperset(record["files"]) for record in flights_in(region)):
+            return True
+        # Cameras give the same names to the files on different cards.
+        paths = [path for flight in self.footage.flights for path in flight.sources]
+        folders = {relative_to(self.root, folder) for folder in {path.parent for path in paths}}
+        names = {path.name for path in paths}
+        return names.issuperset(region.attrs["sources"]) and folders.issuperset(region.attrs["source_folders"])
+
+    def record(self, flight: Flight) -> provenance.Record:
+        """What a region keeps of how a flight was ingested."""
+        return self.job | {"subtitles": _subtitles(flight)}
+
+    def _has_new_subtitles(self, region: Region) -> bool:
+        """The frames' poses, and with them the region's place, come from those."""
+        for flight in self.footage.flights:
+            for record in _records(region, flight):
+                found = {key: each for key, each in _subtitles(flight).items() if key in record["files"]}
+                if not found.items() <= record.get("subtitles", found).items():
+                    return True
+        return False
 
     def _conflict(self, region: Region, pending: list[Flight]) -> OutputExistsError | None:
         """Why the region cannot be kept and added to, if it cannot."""
         exists = OutputExistsError(f"Region {region.name} of {self.root}")
         if not provenance.made_by(region.attrs, self.job) or any(_records(region, flight) for flight in pending):
             return exists
+        if self._has_new_subtitles(region):
+            return OutputExistsError(f"Region {region.name} of {self.root}", "was made from other SRT files")
         if pending and not self._holds(region) and (self.overwrite or _wait_s(region, pending[0]) is None):
             return exists
         if pending and (_wait_s(region, pending[0]) or 0) < -_CLOCK_SLACK_S:
@@ -145,5 +181,5 @@ class Plan:
 
 
 def _is_damaged(region: Region) -> bool:
-    chunks = (problem for array in region.arrays.values() for problem in integrity.chunk_problems(array))
+    chunks = integrity.chunk_problems(list(region.arrays.values()), region.path.parent)
     return any(integrity.contract_problems(region, REGION_VARIABLES)) or any(chunks)

@@ -2,10 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from importlib.util import find_spec
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from tempfile import NamedTemporaryFile
+from typing import Any
 
 from firesentry_data.spec import __version__
 from firesentry_data.spec.errors import FireSentryError, InputError
@@ -14,7 +16,7 @@ from firesentry_data.steps.workers.jobs import Outcome, Work, attempt_apart
 
 log = logging.getLogger(__name__)
 
-_CONNECT_S = 10
+_CONNECT_S, _LOOK_EVERY_S, _SILENT_S = 10, 2, 300
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -29,21 +31,19 @@ def on_cluster(works: Mapping[str, Work], address: str, shared: Path) -> Iterato
     """
     if not find_spec("distributed"):
         raise InputError("--scheduler needs Dask. Install this package with its `cluster` extra.")
-    from distributed import Client, KilledWorker, as_completed
+    from distributed import Client, KilledWorker
 
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {address}. `dask scheduler` prints its address.") from None
     with client, NamedTemporaryFile(dir=shared, prefix=".shared-") as sign:
-        if not client.nthreads():
-            log.info("Waiting for a worker. Start one with `dask worker %s --nthreads 1`", address)
         labels = {
             client.submit(_work_here, work, Path(sign.name), __version__, pure=False, priority=-place): label
             for place, (label, work) in enumerate(works.items())
         }
-        for future in as_completed(labels, loop=client.loop):
-            if future.cancelled():
+        for future in _as_they_end(client, labels, address):
+            if future is None or future.cancelled():
                 raise InputError(f"The scheduler at {address} was lost. Finished work is kept: run this again.")
             try:
                 outcome = future.result()
@@ -52,6 +52,27 @@ def on_cluster(works: Mapping[str, Work], address: str, shared: Path) -> Iterato
             except Exception as error:
                 outcome = Outcome(error=FireSentryError(f"A worker could not take it: {error!r}"))
             yield labels[future], outcome
+
+
+def _as_they_end(client: Any, futures: Collection[Any], address: str) -> Iterator[Any]:
+    """Yields None if the scheduler stops answering. Says so whenever it is left without a worker."""
+    ended: SimpleQueue[Any] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(ended.put)
+    left, had_workers = len(futures), True
+    while left:
+        try:
+            yield ended.get(timeout=_LOOK_EVERY_S)
+            left -= 1
+        except Empty:
+            try:
+                has_workers = bool(client.sync(client.scheduler.ncores, callback_timeout=_SILENT_S))
+            except Exception:  # Dask has several ways to say that it is not connected.
+                yield None
+                return
+            if had_workers and not has_workers:
+                log.info("Waiting for a worker. Start one with `dask worker %s --nthreads 1`", address)
+            had_workers = has_workers
 
 
 def _work_here(work: Work, sign: Path, version: str) -> Outcome:

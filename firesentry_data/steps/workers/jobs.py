@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from firesentry_data.spec.errors import FireSentryError, explained
+from firesentry_data.spec.errors import DiskFullError, FireSentryError, explained, is_disk_full
 from firesentry_data.spec.options import Progress
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def attempt(work: Work, progress: Progress) -> Outcome:
     except FireSentryError as error:
         outcome.error = error
     except OSError as error:
-        outcome.error = FireSentryError(explained(error))
+        outcome.error = (DiskFullError if is_disk_full(error) else FireSentryError)(explained(error))
     except Exception as error:
         log.warning("A job raised an exception", exc_info=error)
         outcome.error = FireSentryError(f"{type(error).__name__}: {error}")

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from firesentry_data.spec.errors import DiskFullError
 from firesentry_data.spec.options import Progress
 from firesentry_data.steps.workers.jobs import Outcome, Work, attempt
 
@@ -23,11 +24,13 @@ class Workers:
     scheduler: str | None = None
 
     def run(self, works: Mapping[str, Work], progress: Progress) -> Iterator[tuple[str, Outcome]]:
-        """Yield each label with its outcome as it ends. Raises InputError if the scheduler fails."""
+        """Yield each label with its outcome as it ends. Raises DiskFullError, or InputError if the scheduler fails."""
         with closing(self._outcomes(works, progress)) as outcomes:
             for label, outcome in outcomes:
                 for line in outcome.warnings:
                     log.warning("%s", line)
+                if isinstance(outcome.error, DiskFullError):
+                    raise outcome.error
                 yield label, outcome
 
     def _outcomes(self, works: Mapping[str, Work], progress: Progress) -> Generator[tuple[str, Outcome]]:
