@@ -29,7 +29,7 @@ I3d = Annotated[Path | None, Option("--i3d", metavar="FILE", help=_I3D)]
 def evaluate(
     store: Store,
     model: Annotated[Path | None, Option(metavar="DIR", help="A folder from `firediff train`.")] = None,
-    forecast: Annotated[list[Path] | None, Option(metavar="PATH", help=_FORECAST)] = None,
+    forecast: Annotated[list[str] | None, Option(metavar="PATH", help=_FORECAST)] = None,
     region: Regions = None,
     part: Annotated[defaults.ScoredPart | None, Option(help=_PART)] = None,
     at: Annotated[

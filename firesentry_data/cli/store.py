@@ -1,6 +1,5 @@
 """Commands that examine a store, or publish it."""
 
-import gc
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -18,11 +17,7 @@ def info(store: Store, as_json: Json = False) -> None:
 
     Exits with 1 when a region cannot be read.
     """
-    gc.disable()  # With hundreds of regions, searching the parsed metadata for cycles takes a sixth of the time.
-    try:
-        result = api.info(store)
-    finally:
-        gc.enable()
+    result = api.info(store)
     show(result, as_json)
     raise Exit(1 if result.damaged else 0)
 

@@ -30,7 +30,7 @@ from firesentry_data.steps.forecasters import (
 from firesentry_data.steps.input_masks import Labeller
 from firesentry_data.store import outputs, provenance
 from firesentry_data.store.dataset import as_names
-from firesentry_data.store.locations import local
+from firesentry_data.store.locations import local, locate
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def evaluate_firediff(
     Raises:
         InputError, ModelError, OutputExistsError, StoreError
     """
-    stores = [Path(forecasts)] if isinstance(forecasts, str | Path) else [*map(Path, forecasts or ())]
+    stores = [locate(each) for each in ([forecasts] if isinstance(forecasts, str | Path) else forecasts or ())]
     if ablations and model is None:
         raise InputError("--ablations compares the parts of a model. Name one with --model.")
     if out is not None and local(out).is_file():

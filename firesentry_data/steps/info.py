@@ -41,7 +41,7 @@ def info(store: PathLike | Location) -> StoreInfo:
 
     def described(name: str) -> RegionInfo | str:
         try:
-            return _describe(opened.regions[name])
+            return _describe(opened.regions.once(name))
         except (StoreError, OSError) as error:
             return str(error)
         except (LookupError, TypeError, ValueError):

@@ -67,7 +67,7 @@ def _arrays(folder: Location, listed: metadata.Arrays) -> dict[str, Array]:
         raise StoreError(f"{folder}: its entries in {metadata.CONSOLIDATED} are damaged.") from None
 
 
-class _Regions(Mapping[str, Region]):
+class Regions(Mapping[str, Region]):
     """Each is made when it is first asked for, so that opening a store for one region does not cost all of them."""
 
     def __init__(self, root: Location, nodes: metadata.Nodes) -> None:
@@ -76,9 +76,13 @@ class _Regions(Mapping[str, Region]):
 
     def __getitem__(self, name: str) -> Region:
         if name not in self._made:
-            (attrs, listed), folder = self._nodes[name], self._root / name
-            self._made.setdefault(name, Region(folder, dict(attrs), _arrays(folder, listed)))
+            self._made.setdefault(name, self.once(name))
         return self._made[name]
+
+    def once(self, name: str) -> Region:
+        """A region that is not kept, nor the chunks that it reads."""
+        (attrs, listed), folder = self._nodes[name], self._root / name
+        return Region(folder, dict(attrs), _arrays(folder, listed))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._nodes)
@@ -89,7 +93,7 @@ class _Regions(Mapping[str, Region]):
 
 @dataclass(frozen=True)
 class Store(Group):
-    regions: Mapping[str, Region]
+    regions: Regions
 
     def region(self, name: str) -> Region:
         if name not in self.regions:
@@ -133,7 +137,7 @@ def open_any(path: PathLike | Location) -> Store:
             commit.recover(root)
         nodes = metadata.load_nodes(root)
     attrs, listed = nodes[""]
-    return Store(root, dict(attrs), _arrays(root, listed), _Regions(root, nodes))
+    return Store(root, dict(attrs), _arrays(root, listed), Regions(root, nodes))
 
 
 def open_store(path: PathLike | Location) -> Store:

@@ -16,9 +16,12 @@ from typer.testing import CliRunner
 
 import firesentry_data as fs
 from firesentry_data.cli import app
+from firesentry_data.forecast.evaluation.stored import find_forecasts
 from firesentry_data.store import remote
 from firesentry_data.store.dataset import open_store
+from firesentry_data.store.forecasts import write_forecast
 from firesentry_data.store.locations import Url, follow, locate
+from firesentry_data.store.provenance import record
 from tests.making import left_columns, snapshot, write_masks, write_release
 from tests.store.serving import s3_server, web_server
 
@@ -132,6 +135,19 @@ def test_windows_maps_and_a_publication_come_from_s3(local, s3, tmp_path):
         fs.publish(store, tmp_path / name / "published")
     for file in ("arrival_time.tif", "published/SHA256SUMS", "published/README.md"):
         assert (tmp_path / "far" / file).read_bytes() == (tmp_path / "near" / file).read_bytes()
+
+
+def test_a_forecast_at_a_url_is_found_and_read_for_scoring(web, local):
+    fire = np.tile(np.arange(32) < 9, (2, 32, 1))
+    arrays = {"lead": np.array([5.0, 10.0]), "mask": fire}
+    write_forecast(web.folder.with_name("f.zarr"), arrays, {"region": REGION, "at": 20}, record("test", {}))
+    for url in (f"{web.url}/f.zarr", f"{web.url}/runs"):
+        shutil.copytree(web.folder.with_name("f.zarr"), web.folder.with_name("runs") / "f.zarr", dirs_exist_ok=True)
+        found = find_forecasts([locate(url)], open_store(local), [], None, None, 4)
+        np.testing.assert_array_equal(found.read(found.windows[0]).mask, fire)
+    web.token = "unknown"
+    with pytest.raises(fs.RemoteError, match="denied"):
+        find_forecasts([locate(url)], open_store(local), [], None, None, 4)
 
 
 def test_the_viewer_shows_it(local, s3):

@@ -1,8 +1,8 @@
 """Forecast stores, whichever model wrote them. They are read through xarray, and trusted in nothing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.evaluation_options import MAX_STEP_S
 from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Store
+from firesentry_data.store.locations import Location, Url, names_in, read_if_there
 
 _ZARR_FILES = (".zgroup", "zarr.json")
 _LEAD_TOLERANCE = 0.1  # of a step
@@ -24,7 +25,7 @@ _LEAD_TOLERANCE = 0.1  # of a step
 class StoredForecasts:
     """One model's forecasts, each from another frame."""
 
-    paths: dict[tuple[str, int], Path]
+    paths: dict[tuple[str, int], Location]
     windows: list[Window]
     """Each has the leads that were both forecast and filmed."""
     step_s: float
@@ -38,7 +39,7 @@ class StoredForecasts:
 
 
 def find_forecasts(
-    given: Sequence[Path], store: Store, regions: Sequence[str], at: int | None, step_s: float | None, observed: int
+    given: Sequence[Location], store: Store, regions: Sequence[str], at: int | None, step_s: float | None, observed: int
 ) -> StoredForecasts:
     """Check every store, and every `*.zarr` in a folder. Raises InputError or StoreError.
 
@@ -46,7 +47,7 @@ def find_forecasts(
         regions: Only forecasts of these are kept. One alone also serves for the stores that name no region.
         at, step_s: Stand in for what the stores say.
     """
-    paths: dict[tuple[str, int], Path] = {}
+    paths: dict[tuple[str, int], Location] = {}
     windows, checksums, kinds, attrs = [], [], {}, []
     for path in dict.fromkeys(each for named in given for each in _stores(named)):
         dataset = open_forecast(path)
@@ -83,13 +84,15 @@ def find_forecasts(
     return StoredForecasts(paths, windows, next(iter(kinds))[0], attrs[0], digest("".join(checksums).encode()))
 
 
-def _stores(path: Path) -> list[Path]:
-    if not path.exists():
+def _stores(path: Location) -> list[Location]:
+    if not isinstance(path, Url) and not path.exists():
         raise InputError(f"{path} does not exist.")
-    if any((path / name).is_file() for name in _ZARR_FILES):
+    if any(read_if_there(path / name) for name in _ZARR_FILES):
         return [path]
-    if found := sorted(each for each in path.glob("*.zarr") if each.is_dir()):
+    if found := [path / name for name in names_in(path) if name.endswith(".zarr")]:
         return found
+    with suppress(OSError):
+        (path / _ZARR_FILES[0]).read_bytes()  # for the error, if access is denied
     raise InputError(f"{path} is neither a forecast's Zarr store nor a folder of them, named *.zarr.")
 
 
@@ -97,7 +100,7 @@ def _only(names: Sequence[str]) -> str | None:
     return names[0] if len(names) == 1 else None
 
 
-def _step_s(path: Path, leads: np.ndarray | None) -> float | None:
+def _step_s(path: Location, leads: np.ndarray | None) -> float | None:
     if leads is None:
         return None
     steps = np.arange(1, len(leads) + 1)

@@ -1,6 +1,5 @@
 """The variables of one forecast store, checked against the window that they are of."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +11,7 @@ from firesentry_data.spec.options import MAX_MEMBERS
 from firesentry_data.spec.store import FORECAST_VARIABLES, UNLABELLED
 from firesentry_data.store.chunks import MANIFEST
 from firesentry_data.store.dataset import open_any
+from firesentry_data.store.locations import Location, Url, read_if_there
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -20,16 +20,19 @@ _PEAKS = {"ir": 255, "ir_members": 255, "fire_probability": 1, "mask": 1}
 _ROUNDING = 1e-5
 
 
-def open_forecast(path: Path) -> "xr.Dataset":
+def open_forecast(path: Location) -> "xr.Dataset":
     """Reads no pixels. Raises InputError."""
     import xarray as xr  # Takes a second, which scoring a model does not need.
     import zarr
 
+    from firesentry_data.store.plain import for_zarr
+
+    source, consolidated = for_zarr(path), isinstance(path, Url)
     try:
-        arrays = [array for _, array in zarr.open_group(path, mode="r", use_consolidated=False).arrays()]
+        arrays = [array for _, array in zarr.open_group(source, mode="r", use_consolidated=consolidated).arrays()]
         if any(getattr(codec, "codec_id", "") == "pickle" for a in arrays for codec in (*a.filters, *a.compressors)):
             raise InputError(f"{path} holds pickled data, which can run code and is not read. Store plain arrays.")
-        dataset = xr.open_zarr(path, chunks=None, consolidated=False, decode_timedelta=True)
+        dataset = xr.open_zarr(source, chunks=None, consolidated=consolidated, decode_timedelta=True)
     except (KeyError, OSError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path} cannot be opened with xarray: {str(error).splitlines()[0]}") from None
     if not _PEAKS.keys() & dataset.data_vars.keys() or not dataset.sizes.get("lead"):
@@ -37,7 +40,7 @@ def open_forecast(path: Path) -> "xr.Dataset":
     return dataset
 
 
-def lead_s(path: Path, dataset: "xr.Dataset") -> np.ndarray | None:
+def lead_s(path: Location, dataset: "xr.Dataset") -> np.ndarray | None:
     """None when the leads have no coordinate."""
     if "lead" not in dataset.variables:
         return None
@@ -49,7 +52,7 @@ def lead_s(path: Path, dataset: "xr.Dataset") -> np.ndarray | None:
     return lead.values
 
 
-def read_forecast(path: Path, dataset: "xr.Dataset", window: Window) -> PartialForecast:
+def read_forecast(path: Location, dataset: "xr.Dataset", window: Window) -> PartialForecast:
     """The window's leads. A missing mean, probability or mask follows from the others. Raises InputError."""
     _require_chunks(path)
     seen = seen_in(window)
@@ -69,14 +72,14 @@ def read_forecast(path: Path, dataset: "xr.Dataset", window: Window) -> PartialF
     return PartialForecast(members, mean, fire if probability is None else probability, fire > 0.5)
 
 
-def _require_chunks(path: Path) -> None:
+def _require_chunks(path: Location) -> None:
     """xarray reads a lost chunk as zeros. This package's own stores leave none out, so there it can be told."""
-    if (path / "ir" / MANIFEST).is_file():
+    if read_if_there(path / "ir" / MANIFEST):
         for array in open_any(path).arrays.values():
             array.read()
 
 
-def _read(path: Path, variable: "xr.DataArray", window: Window, seen: np.ndarray) -> np.ndarray:
+def _read(path: Location, variable: "xr.DataArray", window: Window, seen: np.ndarray) -> np.ndarray:
     """float32, in the contract's order of dimensions, and 0 at the pixels that are not scored."""
     name, (height, width) = str(variable.name), window.region.grid_shape
     dims, peak = FORECAST_VARIABLES[name].dims, _PEAKS[name]

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 from firesentry_data.forecast import context, masks
 from firesentry_data.forecast.evaluation import baselines, parts
@@ -23,6 +22,7 @@ from firesentry_data.steps.portable import OnStore
 from firesentry_data.store import provenance
 from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Store, open_store
+from firesentry_data.store.locations import Location
 
 Spot = tuple[str, int, int, int, int]
 """A `Window`, with its region's name in place of the region."""
@@ -32,7 +32,7 @@ Spot = tuple[str, int, int, int, int]
 class Request:
     """The arguments of `evaluate_firediff` that choose the data."""
 
-    forecasts: list[Path]
+    forecasts: list[Location]
     regions: list[str]
     part: ScoredPart | None
     at: int | None

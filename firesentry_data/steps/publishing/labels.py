@@ -52,7 +52,7 @@ def _origin(record: provenance.Record) -> str:
         f"layer {settings.get('prompt_layer')}": settings.get("prompt_layer"),
     }
     guided = " and ".join(name for name, used in guides.items() if used) or "given prompts"
-    return f"Model-labelled by SAM2 ({settings['sam2']}, {settings['quality']} quality), from {guided}"
+    return f"Model-labelled by SAM2 ({settings['sam2']}, {settings['quality']} quality), guided by {guided}"
 
 
 def agreement(store: Store, path: Path) -> list[Agreement]:
