@@ -3,7 +3,7 @@
 import csv
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from datetime import date, time
 from pathlib import Path
@@ -26,8 +26,9 @@ class BrokenQuoteError(Exception):
 
 def text_rows(path: Path) -> Iterator[Iterator[Row]]:
     """The rows, once for each separator that the file might use. They raise BrokenQuoteError."""
-    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
-    content = str(decoded or "").lstrip("\ufeff").encode()
+    readings = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1)
+    # They are ranked by how much they look like prose, which a table does not. Valid UTF-8 is seldom anything else.
+    content = str(max(readings, key=lambda each: each.encoding == "utf_8", default="")).lstrip("\ufeff").encode()
     return (_split(content, separator) for separator in "\t;,|")
 
 
@@ -56,7 +57,7 @@ def _reading_workbook(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not a readable Excel workbook.") from None
 
 
-def sheet_rows(path: Path, fix: str) -> Iterator[tuple[str, Iterator[Row]]]:
+def sheet_rows(path: Path, fix: str) -> Generator[tuple[str, Iterator[Row]], None, None]:
     """Each sheet's title and rows. Raises InputError, which for too large a file ends with the sentence `fix`."""
     import openpyxl
 

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -96,9 +96,9 @@ class Table:
             if not any(self._holding(".", columns)):
                 raise self.error(*comma[:2], f"could have a decimal comma or a thousands separator. {fix}")
             return "."
-        for row, column, grouped in self._holding(".", columns):
-            if grouped and "," not in self.body[row, column]:
-                raise self.error(row, column, f"could have a decimal point or a thousands separator. {fix}")
+        points = [(row, column) for row, column, grouped in self._holding(".", columns) if grouped]
+        if points and not any("," in self.body[cell] for cell in points):
+            raise self.error(*points[0], f"could have a decimal point or a thousands separator. {fix}")
         return ","
 
     def numbers(self, column: int, decimal: str, words: dict[str, float] | None = None) -> np.ndarray:
@@ -123,8 +123,8 @@ def read_tables(path: Path, is_header: Callable[[list[str]], bool], wanted: str)
     require_file(path)
     limits.check_file_size(path, limits.MAX_TABLE_BYTES, _CUT_DOWN)
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        sheets = sheet_rows(path, _CUT_DOWN)
-        found = [_table(f"{path}, sheet {title}", rows, is_header, may_overrun=True) for title, rows in sheets]
+        with closing(sheet_rows(path, _CUT_DOWN)) as sheets:
+            found = [_table(f"{path}, sheet {title}", rows, is_header, may_overrun=True) for title, rows in sheets]
     else:
         found = [next(filter(None, (_table(str(path), rows, is_header) for rows in text_rows(path))), None)]
     if not any(found):

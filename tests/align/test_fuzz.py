@@ -117,6 +117,12 @@ def test_what_could_pass_for_a_reading_is_refused_by_its_line(folder, row, cause
         read(folder, f"time;PM10;remark\n2025-02-19 12:00;4,5;\n{row}\n2025-02-19 12:02;4;\n")
 
 
+def test_a_typeset_minus_and_points_between_thousands(folder):
+    text = "time;temp (C);PM10\n2025-02-19 12:00;\N{MINUS SIGN}1,5;1.250,5\n2025-02-19 12:01;2;1.200\n"
+    readings = read(folder, text)[0].readings
+    assert [*readings["temperature"], *readings["pm10"]] == [-1.5, 2, 1250.5, 1200]
+
+
 def test_a_remark_may_run_over_lines_and_an_overflow_is_missing(folder):
     [station] = read(folder, 'time,RH,remark\n2025-02-19 12:00,9.9e37,"wet,\nthen dry"\n2025-02-19 12:01,40,\n')
     assert np.array_equal(station.readings["humidity"], [np.nan, 40], equal_nan=True)

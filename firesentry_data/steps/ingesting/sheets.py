@@ -7,13 +7,14 @@ import numpy as np
 from firesentry_data.reports.contact_sheet import Column, contact_sheet
 from firesentry_data.spec.store import FIRE, LV_PREFIX, SHEETS_SUFFIX, Flag
 from firesentry_data.store.dataset import Region
+from firesentry_data.store.locations import Location
 from firesentry_data.store.outputs import beside, write_file
 
 _COLUMNS = 6
 _AVERAGED = 24
 
 
-def _path(root: Path, name: str) -> Path:
+def _path(root: Location, name: str) -> Path:
     return beside(root, SHEETS_SUFFIX) / f"{name}.png"
 
 
