@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from firesentry_data.spec.store import EM_PREFIX, KNOWN_KEY, LV_PREFIX, REGION_VARIABLES, Variable, variable
-from firesentry_data.store.chunks import ArrayWriter
 from firesentry_data.store.dataset import Group
+from firesentry_data.store.writing import ArrayWriter
 
 
 def coordinates(spec: Variable, contract: dict[str, Variable]) -> dict[str, str]:

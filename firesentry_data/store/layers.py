@@ -11,12 +11,13 @@ from firesentry_data.spec.errors import InputError, OutputExistsError
 from firesentry_data.spec.options import Meaning
 from firesentry_data.spec.store import CONFIDENCE_PREFIX, LAYER_PREFIX, REGION_VARIABLES, UNLABELLED, check_name
 from firesentry_data.store import integrity, provenance
-from firesentry_data.store.chunks import Array, ArrayWriter
+from firesentry_data.store.chunks import Array
 from firesentry_data.store.dataset import Region, open_store
 from firesentry_data.store.groups import GroupWriter, coordinates
 from firesentry_data.store.locations import local
 from firesentry_data.store.provenance import Record
 from firesentry_data.store.transaction import require_unchanged, transaction
+from firesentry_data.store.writing import ArrayWriter
 
 
 def to_stored(fire: np.ndarray, in_view: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from firesentry_data.segment.view import SteadyView
 from firesentry_data.spec.options import Progress
 from firesentry_data.spec.store import FIRE, NO_FIRE
 from firesentry_data.steps.annotating.tasks import Task
-from firesentry_data.store.chunks import ArrayWriter
+from firesentry_data.store.writing import ArrayWriter
 
 CHECKPOINT_EVERY_S = 5.0
 
