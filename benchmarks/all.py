@@ -45,7 +45,7 @@ class Benchmark:
 
 
 BENCHMARKS = {
-    "commands": Benchmark("commands:simulated", "benchmarks", 40),
+    "commands": Benchmark("commands:simulated", "benchmarks", 35),
     "commands-release": Benchmark("commands:release", "benchmarks", 5, [RELEASE]),
     "annotate": Benchmark("annotate:simulated", "benchmarks", 9),
     "annotate-release": Benchmark("annotate:release", "benchmarks", 19, [RELEASE, MASK_PAIRS]),

@@ -16,9 +16,11 @@ from pathlib import Path
 
 from campaign import field_data
 from inputs import RELEASE, Folders, emptied
-from jobs import DEMO, JOBS, Input, Job
+from jobs import JOBS, Input, Job
 from measure import BenchmarkError, command, measure
 from printing import header, row
+
+import firesentry_data as fs
 
 INPUTS = ["demo", "release", "20000", "200000"]
 CAMPAIGN_SIZE = 64
@@ -49,8 +51,11 @@ def described(name: str, work: Path, data: Path | None) -> Input:
     folder = work / "commands" / name
     if name == "release":
         return Input(folder, data / RELEASE, {"stabilize": False})
-    field = folder / DEMO.name / "simulated-field-data" if name == "demo" else field_data(work, int(name))
-    options = {"vegetation": sorted(field.glob("*.tif"))} if name == "demo" else {"size": CAMPAIGN_SIZE}
+    if name == "demo":
+        fs.simulate_card(field := work / "demo-burn")
+        options = {"vegetation": sorted(field.glob("*.tif"))}
+    else:
+        field, options = field_data(work, int(name)), {"size": CAMPAIGN_SIZE}
     return Input(folder, field / "card", {"timezone": "+08:00", "sensors": field / "weather.csv"} | options)
 
 
@@ -72,13 +77,8 @@ def run(job: Job, name: str, given: Input, results: Results) -> None:
 
 def run_all(jobs: list[Job], name: str, work: Path, data: Path | None, results: Results) -> list[str]:
     """Returns the jobs that failed, or came after one that did."""
-    if name == "demo" and jobs:
-        try:
-            run(DEMO, name, described(name, work, data), results)
-        except BenchmarkError:
-            return ["demo, which makes the input of that name"]
     given, failed = described(name, work, data), []
-    for job in (each for each in jobs if each is not DEMO):
+    for job in (each for each in jobs if each.name != "demo" or name == "demo"):
         try:
             if job.after in failed:
                 raise BenchmarkError(f"{job.name} needs {job.after}.")
@@ -150,18 +150,17 @@ def main() -> None:
     parser.add_argument("--input", action="append", help=f"demo, release or a number of frames ({', '.join(INPUTS)})")
     parser.add_argument("--only", action="append", choices=[*BY_NAME, "help"], metavar="JOB", help="%(choices)s")
     parser.add_argument("--again", action="store_true", help="run the chosen jobs even if they are done")
-    parser.add_argument("--footage-only", action="store_true", help="simulate the campaigns, and time nothing")
+    parser.add_argument("--footage-only", action="store_true", help="simulate the inputs, and time nothing")
     given = parser.parse_args()
     work, names = given.work.resolve(), given.input or INPUTS
     if unknown := [name for name in names if name not in INPUTS and not (name.isdecimal() and int(name) >= 1000)]:
         parser.error(f"--input {unknown[0]} is not demo, release, or a number of frames from 1000 up")
-    if given.footage_only:
-        for name in filter(str.isdecimal, names):
-            print(field_data(work, int(name)))
-        return
     if "release" in names and not (given.data and (given.data / RELEASE).is_dir()):
         print(f"The release is skipped: --data names no folder that holds {RELEASE}/.", file=sys.stderr)
         names = [name for name in names if name != "release"]
+    if given.footage_only:
+        print(*(described(name, work, given.data).source for name in names), sep="\n")
+        return
     try:
         report(work, given.data and given.data.resolve(), names, given.only or (), given.again)
     except BenchmarkError as error:

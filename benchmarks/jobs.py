@@ -32,6 +32,19 @@ class Input:
         return words
 
     @property
+    def review(self) -> str:
+        """The latest. Each timing of `review push` starts its own, since a ledger cannot be emptied."""
+        return f"review-{self._reviews}"
+
+    @property
+    def next_review(self) -> str:
+        return f"review-{self._reviews + 1}"
+
+    @property
+    def _reviews(self) -> int:
+        return sum(path.is_dir() for path in self.store.glob(".review/review-*"))
+
+    @property
     def video(self) -> Path:
         """The first infrared one."""
         return min([*self.source.rglob("*_T.MP4"), *self.source.rglob("Infrared Videos/*.mp4")])
@@ -66,10 +79,6 @@ def forget_tracks(given: Input) -> None:
     shutil.rmtree(given.store.with_name(f".{given.store.name}.work"), ignore_errors=True)
 
 
-def forget_review(given: Input) -> None:
-    shutil.rmtree(given.store / ".review", ignore_errors=True)
-
-
 def approve(given: Input) -> None:
     for path in (given.folder / "review-push").glob("*/verdicts.txt"):
         path.write_text("rest: approve\n")
@@ -89,9 +98,8 @@ def run_once(given: Input) -> None:
 SAM2_FRAMES, REVIEWED, STEPS, WINDOWS = 200, 20, 40, 8
 PEOPLE = "--annotator annotator --reviewer reviewer-a --reviewer reviewer-b"
 
-DEMO = Job("demo", "demo", "demo {out}", after=None)
 JOBS = [
-    DEMO,
+    Job("demo", "demo", "demo {out}", after=None),
     Job("inspect", "inspect_file", "inspect {given.video}", "One video", after=None),
     Job("ingest", "ingest", "ingest {ingest}", after=None),
     Job("ingest-again", "ingest", "ingest {ingest}"),
@@ -124,16 +132,16 @@ JOBS = [
     Job(
         "review-push",
         "review_push",
-        f"review push {{store}} --layer threshold --as-is --random {REVIEWED} {PEOPLE} --files {{out}} --overwrite",
+        f"review push {{store}} --layer threshold --as-is --random {REVIEWED} {PEOPLE} --files {{out}} "
+        "--into {given.next_review}",
         f"{REVIEWED} frames of each region",
         "annotate-threshold",
-        forget_review,
     ),
-    Job("review-status", "review_status", "review status {store}", "Those", "review-push"),
+    Job("review-status", "review_status", "review status {store} --into {given.review}", "Those", "review-push"),
     Job(
         "review-pull",
         "review_pull",
-        "review pull {store} --files {all}/review-push --overwrite",
+        "review pull {store} --files {all}/review-push --into {given.review}",
         "Those",
         "review-push",
         approve,

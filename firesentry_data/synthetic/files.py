@@ -7,7 +7,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import rasterio
 from PIL import Image
 
 from firesentry_data.synthetic import land
@@ -47,6 +46,8 @@ def write_weather_log(path: Path, burn: Burn, start: datetime, duration_s: float
 
 def write_maps(folder: Path, burn: Burn) -> list[Path]:
     """GeoTIFFs of the land type, and of the canopy cover in percent."""
+    import rasterio
+
     west, north = np.array(land.CORNER_M) + np.array([-1, 1]) * land.MARGIN * land.CELL_M
     cover = cv2.blur(burn.land.bushes * np.uint8(90), (5, 5))
     legend = {"flag_values": " ".join(map(str, land.COVERS)), "flag_meanings": " ".join(land.COVERS.values())}
