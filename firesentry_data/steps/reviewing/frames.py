@@ -8,23 +8,12 @@ import numpy as np
 from firesentry_data.review.events import FrameId
 from firesentry_data.review.ledger import Ledger
 from firesentry_data.steps.masking.views import View
-from firesentry_data.store import provenance
+from firesentry_data.store import provenance, sources
 from firesentry_data.store.dataset import Region, Store
 
 
-def frame_id(region: Region, frame: int, fingerprints: list[str]) -> FrameId:
-    source = int(region["source_index"][frame])
-    return FrameId(
-        region=region.name,
-        source=region.attrs["sources"][source],
-        fingerprint=fingerprints[source],
-        time_ms=round(float(region["source_time"][frame]) * 1000),
-    )
-
-
-def fingerprints_of(region: Region) -> list[str]:
-    """In the order of the region's `sources`."""
-    return [key for flight in provenance.records(region.attrs) for key in flight["files"]]
+def frame_id(region: Region, frame: int, moments: list[sources.Moment]) -> FrameId:
+    return FrameId(region.name, region.attrs["sources"][region["source_index"][frame]], *moments[frame])
 
 
 def grid_id(region: Region, frame: int) -> str:
@@ -42,10 +31,7 @@ class Located:
         """Each frame's number. One that the store no longer has is left out."""
         found = {}
         for name in {frame.region for frame in self.ledger.frames} & self.store.regions.keys():
-            region = self.store.regions[name]
-            keys = fingerprints_of(region)
-            filmed = zip(region["source_index"].read().tolist(), region["source_time"].read().tolist(), strict=True)
-            at = {(keys[source], round(time_s * 1000)): number for number, (source, time_s) in enumerate(filmed)}
+            at = sources.numbers_of(self.store.regions[name])
             for frame in self.ledger.frames:
                 if frame.region == name and (number := at.get((frame.fingerprint, frame.time_ms))) is not None:
                     found[frame] = number

@@ -13,11 +13,12 @@ from firesentry_data.spec import review_options as options
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Meaning
 from firesentry_data.spec.store import CONFIDENCE_PREFIX, FIRE, Flag, check_name
-from firesentry_data.steps.reviewing.frames import fingerprints_of, frame_id, grid_id
+from firesentry_data.steps.reviewing.frames import frame_id, grid_id
 from firesentry_data.steps.reviewing.pictures import Camera
 from firesentry_data.steps.reviewing.results import is_reviewed
 from firesentry_data.store import layers
 from firesentry_data.store.dataset import Region
+from firesentry_data.store.sources import moments_of
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +77,10 @@ class Entry:
         self, ledger: Ledger, camera: Camera, frames: list[int], annotators: list[str]
     ) -> Iterator[events.Event]:
         """For those of `frames` that are new to the review. Each annotator gets one stretch of them."""
-        region, keys = camera.region, fingerprints_of(camera.region)
-        new = {number: frame for number in frames if (frame := frame_id(region, number, keys)) not in ledger.frames}
+        region, moments = camera.region, moments_of(camera.region)
+        if not moments:
+            raise InputError(f"Region {region.name} was made from no footage, by which a review would know its frames.")
+        new = {number: frame for number in frames if (frame := frame_id(region, number, moments)) not in ledger.frames}
         views = [camera.best_view(number) for number in new]
         if coarse := sum(view.size == region.grid_shape for view in views) * camera.is_finer:
             log.warning(

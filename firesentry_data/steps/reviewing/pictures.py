@@ -17,10 +17,10 @@ from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.store import CLIPS_SUFFIX, RADIOMETRIC
 from firesentry_data.steps.ingesting.frames import Optics
 from firesentry_data.steps.masking.views import View
-from firesentry_data.steps.reviewing.frames import fingerprints_of
 from firesentry_data.store import provenance
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.outputs import beside
+from firesentry_data.store.sources import fingerprints_of
 
 log = logging.getLogger(__name__)
 
