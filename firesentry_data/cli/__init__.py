@@ -81,3 +81,5 @@ def main() -> None:
         app(prog_name="firesentry-data")
     except (FireSentryError, OSError) as error:
         sys.exit(f"Error: {explained(error)}")
+    except KeyboardInterrupt:  # before typer's own handler is in place
+        sys.exit(130)
