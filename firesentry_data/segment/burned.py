@@ -80,14 +80,17 @@ class BurnedArea:
         """Make the area agree with a person's prompts on this frame, and return the ground that this takes out.
 
         A mask replaces the patches that it touches, and a `complete` one all of them. A negative point takes out the
-        ground that lies nearer to it than to any that SAM2 or strong heat still speaks for.
+        ground that lies nearer to it than to any that SAM2 or strong heat still speaks for. They do not speak
+        for a spot that a point in its middle would reach all of, so it does not matter where on the spot the point is.
         """
         self.accepted |= claim.stated
         self.barred &= ~claim.stated
         area = self.mask()
         wrong = np.ones_like(area) if complete else touching(area, claim.drawn)
         if claim.denied.any():
-            clicked, beyond = touching(area, claim.denied), ~grown(claim.denied, _CLICK_REACH)
+            clicked = touching(area, claim.denied)
+            no_spot = touching(clicked, claim.stated | ~grown(claim.denied, 2 * _CLICK_REACH))
+            beyond = no_spot & ~grown(claim.denied, _CLICK_REACH)
             upheld = (outline & (beyond | ~touching(outline, claim.denied))) | ((watch.evidence > STRONG) & beyond)
             wrong |= clicked & nearer(claim.denied, upheld & clicked)
         wrong &= ~claim.stated

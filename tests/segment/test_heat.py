@@ -1,10 +1,12 @@
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from firesentry_data.segment.burned import BurnedArea
 from firesentry_data.segment.heat import HeatWatch, unburned_ground
+from firesentry_data.segment.outlines import Claim
 from firesentry_data.segment.prompter import Heat, Prompter
 
 SHAPE = (128, 128)
@@ -66,6 +68,16 @@ def test_an_outline_that_strays_onto_the_road_adds_nothing_and_is_prompted_again
     assert list(cues) == [1]
     assert [area(FIRE)[int(y), int(x)] for x, y in cues[1].on_fire] == [True] * 3
     assert [area(ROAD)[int(y), int(x)] for x, y in cues[1].off_fire] == [True]
+
+
+@pytest.mark.parametrize("click", [(25, 25), (20, 20), (30, 22)])
+@pytest.mark.parametrize(("fire", "goes_whole"), [(np.s_[20:31, 20:31], True), (np.s_[20:70, 20:70], False)])
+def test_a_negative_point_anywhere_on_a_spot_takes_it_out_and_only_trims_a_large_fire(click, fire, goes_whole):
+    watch, burned, nowhere = watched(*[burning(fire)] * 8), BurnedArea.empty(SHAPE), np.zeros(SHAPE, bool)
+    burned.grow(watch, area(fire))
+    removed = burned.obey(Claim(nowhere, nowhere, nowhere, denied=area(click)), watch, area(fire), complete=False)
+    assert removed[click]
+    assert np.array_equal(removed, area(fire)) if goes_whole else removed.sum() < 0.05 * area(fire).sum()
 
 
 def test_a_missed_front_is_prompted_again_after_a_while_and_a_tracked_one_is_not():

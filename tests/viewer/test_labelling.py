@@ -86,7 +86,7 @@ def test_a_negative_click_takes_out_a_fire_that_was_found_automatically(client, 
     client("POST", "label/propagate", RUN | {"first": CLICKED + 1}, layer="sam2")
     assert f"would vanish from these. Propagate from frame {CLICKED} to" in client.finished_job()["message"]
 
-    click(client, spread_points(spot & before, 2), [0, 0])
+    click(client, spread_points(spot & before, 1), [0])
     foreseen = filled(client.get("label/removed", layer="sam2", frame=CLICKED))
     client("POST", "label/propagate", RUN, layer="sam2")
     assert client.finished_job()["state"] == "done"
