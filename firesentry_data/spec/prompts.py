@@ -18,6 +18,20 @@ Label = Annotated[
 ]
 
 
+class Anchor(Document):
+    """Where a saved prompt was filmed, by which it finds its frame and its ground after a new `ingest`."""
+
+    source: str
+    time_ms: int
+    """Within that file."""
+    fingerprint: str
+    """Of that file."""
+    to_grid: tuple[float, ...] = Field(min_length=9, max_length=9)
+    """The frame's `to_reference` at the time, row by row."""
+    seals: str
+    """Hashes of the frame, each point and the box as they were saved. A value without one is taken as typed."""
+
+
 class Prompt(Document):
     """Clicks, a box or a mask for one object on one frame, in the store's pixels.
 
@@ -39,6 +53,8 @@ class Prompt(Document):
     """A picture in which all but black is fire, relative to the prompts file."""
     automatic: bool = False
     """Chosen by `annotate`. Its outline counts only where heat bears it out, whereas a person's is taken as given."""
+    anchor: Anchor | None = None
+    """Added when the prompt is saved beside a store. Never needed in a file of one's own."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

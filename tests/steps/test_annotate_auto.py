@@ -62,7 +62,8 @@ def test_automatic_prompts_yield_to_a_negative_click(burn):
     (result,) = fs.annotate(burn, prompts=fs.Prompts(prompts=[click]), auto=True, frames="150:201", quality="fast")
     assert not masks(burn)[:, spot].any()
     assert iou(masks(burn)[200], main) > 0.92
-    assert click in fs.Prompts.model_validate_json(result.prompts.read_text()).prompts
+    saved = fs.Prompts.model_validate_json(result.prompts.read_text()).prompts
+    assert [each.model_copy(update={"anchor": None}) for each in saved if not each.automatic] == [click]
 
 
 def test_a_run_saves_its_prompts_without_undoing_edits_made_meanwhile(burn):

@@ -59,7 +59,9 @@ def fire(store, layer, frame):
 
 
 def saved_prompts(store, layer="sam2"):
-    return json.loads((store.with_suffix(".prompts") / f"{layer}.json").read_text())["prompts"]
+    """Without their anchors."""
+    saved = json.loads((store.with_suffix(".prompts") / f"{layer}.json").read_text())["prompts"]
+    return [{key: value for key, value in each.items() if key != "anchor"} for each in saved]
 
 
 def write_perfect_forecast(store, path, at=12, leads=5):

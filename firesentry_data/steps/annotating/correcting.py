@@ -13,6 +13,7 @@ from firesentry_data.spec.prompts import Label, Prompt, Prompts
 from firesentry_data.spec.store import UNKNOWN_PALETTE, check_name
 from firesentry_data.steps.annotate import annotate
 from firesentry_data.steps.annotating import prompts as prompting
+from firesentry_data.steps.annotating.anchors import follow_all
 from firesentry_data.steps.annotating.tasks import Settings
 from firesentry_data.steps.arguments import frame_span
 from firesentry_data.store import layers, ledger, provenance
@@ -53,8 +54,9 @@ class Correction:
 
     @cached_property
     def prompts(self) -> list[Prompt]:
-        """The region's, as saved."""
-        return [each for each in prompting.read_saved(self.region, self.layer) if each.region == self.region.name]
+        """The region's saved ones, in its present frames and pixels. Raises InputError."""
+        region, layer = self.region, self.layer
+        return follow_all(prompting.read_saved(region, layer), region, prompting.saved_prompts(region, layer))
 
     @cached_property
     def settings(self) -> Settings:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import Meaning
 from firesentry_data.spec.prompts import Prompt, as_line, read_prompts, written
 from firesentry_data.spec.store import FIRE, PROMPTS_SUFFIX
+from firesentry_data.steps.annotating.anchors import Anchors, follow_all
 from firesentry_data.store import commit, layers, provenance
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.locations import local
@@ -24,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def prompts_within(prompts: Sequence[Prompt], region: Region, span: range, required: bool) -> list[Prompt]:
     """Those for `span`. Raises InputError if one is misplaced, or if one is `required` and there is none."""
-    own = [prompt for prompt in prompts if prompt.region == region.name]
+    own = follow_all(prompts, region)
     if required and not own:
         raise InputError(f"No prompt is for region {region.name}. Add one, or pass --auto to find its fires.")
     for prompt in own:
@@ -95,19 +97,39 @@ def saved_tracks(region: Region, layer: str) -> Path:
 
 
 def read_saved(region: Region, layer: str) -> list[Prompt]:
-    """Those of every region. Raises InputError."""
+    """Those of every region, as the file has them. Raises InputError."""
     path = saved_prompts(region, layer)
     return read_prompts(path).prompts if path.exists() else []
 
 
-def revise(region: Region, layer: str, change: Callable[[list[Prompt]], list[Prompt]]) -> None:
-    """Replace the saved prompts with what `change` makes of them. Raises InputError."""
-    path = saved_prompts(region, layer)
+def _sorted_out(region: Region, layer: str, anchors: Anchors) -> tuple[list[Prompt], list[Prompt]]:
+    """The region's saved prompts in its present frames and pixels, and all the others as the file has them."""
+    saved = read_saved(region, layer)
+    found, stranded = anchors.followed([each for each in saved if each.region == region.name])
+    return found, [each for each in saved if each.region != region.name] + [each for each, _ in stranded]
+
+
+def revise(region: Region, layer: str, change: Callable[[list[Prompt]], list[Prompt]], afresh: bool = False) -> None:
+    """Replace the region's saved prompts with what `change` makes of them. Raises InputError.
+
+    Any that no longer fit the region stay as they are, but for automatic ones when all of those are chosen `afresh`.
+    """
+    path, anchors = saved_prompts(region, layer), Anchors(region)
     with FileLock(_work_folder(region) / "prompts.lock"):
-        if text := written(change(read_saved(region, layer)), path.parent):
-            write_file(path, text.encode())
-        else:
+        own, others = _sorted_out(region, layer, anchors)
+        kept = [each for each in others if not (afresh and each.automatic and each.region == region.name)]
+        content = written([*kept, *map(anchors.anchored, change(own))], path.parent).encode()
+        if not content:
             path.unlink(missing_ok=True)
+        elif not path.exists() or path.read_bytes() != content:
+            write_file(path, content)
+
+
+def anchor_edits(region: Region, layer: str) -> None:
+    """Tie what was typed into the file to the region as it is now. A faulty file is left to the run that needs it."""
+    if saved_prompts(region, layer).exists():
+        with suppress(InputError):
+            revise(region, layer, list)
 
 
 def _apart_from(others: Sequence[Prompt], prompts: Sequence[Prompt]) -> list[Prompt]:
@@ -117,7 +139,7 @@ def _apart_from(others: Sequence[Prompt], prompts: Sequence[Prompt]) -> list[Pro
 
 def not_yet_saved(prompts: Sequence[Prompt], region: Region, layer: str) -> list[Prompt]:
     """Raises InputError."""
-    return _apart_from(read_saved(region, layer), prompts) if prompts else []
+    return _apart_from(_sorted_out(region, layer, Anchors(region))[0], prompts) if prompts else []
 
 
 def save(region: Region, layer: str, span: range, given: Sequence[Prompt], new: Sequence[Prompt]) -> None:
@@ -129,9 +151,9 @@ def save(region: Region, layer: str, span: range, given: Sequence[Prompt], new: 
     restated = {(prompt.frame, prompt.object) for prompt in new if not prompt.automatic}
 
     def changed(earlier: list[Prompt]) -> list[Prompt]:
-        own = [each for each in earlier if each.region == region.name and each.frame in span]
+        own = [each for each in earlier if each.frame in span]
         dated = [each for each in own if each.automatic or (each.frame, each.object) in restated]
         gone = set(map(id, _apart_from(given, dated)))
         return [*(each for each in earlier if id(each) not in gone), *new]
 
-    revise(region, layer, changed)
+    revise(region, layer, changed, afresh=len(span) == region.frames)

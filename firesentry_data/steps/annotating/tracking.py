@@ -36,5 +36,7 @@ def track(task: Task, view: SteadyView, network: Network, scratch: Memo, progres
     if task.prompts_itself:
         new = [*task.unsaved, *as_prompts(propagation.chosen, region.name)]
         prompts.save(region, layer, task.span, task.prompts, new)
+    else:
+        prompts.anchor_edits(region, layer)
     scratch.put("tracked", 0, {})
     return outlines
