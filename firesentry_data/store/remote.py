@@ -82,7 +82,7 @@ def _connect(url: "Url", address: str, **options: Any) -> Any:
     except ValueError:
         raise InputError(f"{url} is no kind of URL that can be read. Use s3://, https:// or a folder.") from None
     except ImportError as error:
-        fix = "Run: pip install 'firesentry-data[cloud]'" if url.scheme in (*_S3, *WEB) else f"{error}."
+        fix = "Install this package with its `cloud` extra." if url.scheme in (*_S3, *WEB) else f"{error}."
         raise InputError(f"Reading {url} needs a package that is not installed. {fix}") from None
     own = fsspec.config.conf.get(url.scheme, {})
     if url.scheme in _S3:

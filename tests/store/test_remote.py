@@ -231,7 +231,7 @@ def test_a_missing_package_is_named(monkeypatch):
         raise ImportError(protocol)
 
     monkeypatch.setattr("fsspec.get_filesystem_class", missing)
-    with pytest.raises(fs.InputError, match=r"pip install 'firesentry-data\[cloud\]'"):
+    with pytest.raises(fs.InputError, match="`cloud` extra"):
         fs.info("s3://never-asked/a.zarr")
 
 
