@@ -153,11 +153,11 @@ def _scratch(path: Path) -> Iterator[tuple[Path, Path]]:
 def new_files(chief: Path, stale: Iterable[str] = ()) -> Iterator[Path]:
     """Yield an empty folder. When the block ends without an error, all in it moves to the folder that `chief` is in.
 
-    The files that `stale` names are deleted from there first, and any others stay.
+    The files that `stale` names are replaced or deleted, and any others stay.
     """
     with _scratch(chief) as (target, partial):
         yield partial
-        for name in (name for name in stale if target.with_name(name).is_file()):
+        for name in (name for name in stale if target.with_name(name).is_file() and not (partial / name).exists()):
             (partial / _STALE).mkdir(exist_ok=True)
             (partial / _STALE / name).touch()
         partial.rename(_hidden(target, "ready"))

@@ -172,9 +172,9 @@ class Subject:
         assert outcome.status in ([expected] if struck else [0, expected]), (faults, outcome)
         assert not re.search("Traceback|Exception|ERROR|Errno|_tiff", outcome.said), (faults, outcome)
         if outcome.status == 1:
-            # A recipe goes on after a failure, which it names in its table.
-            assert re.search(r"(?i)free\s+some\s+space|disk.*full", outcome.said), (faults, outcome)
-            assert outcome.said.count("Error: ") == 1 or self.case.line.startswith("run "), (faults, outcome)
+            # SQLite reports a limit on a file's size as a fault of the disk.
+            assert re.search(r"(?i)free\s+some\s+space|disk.*full|Input/output", outcome.said), (faults, outcome)
+            assert outcome.said.count("Error: ") == 1, (faults, outcome)
 
     def _check_nothing_is_lost(self, before, after, faults):
         for store in self.site.files.glob("*.zarr"):

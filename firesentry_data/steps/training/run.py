@@ -142,10 +142,12 @@ def _validation(model: Backbone, material: Material, budget: training.Budget, pr
 def _write(path: Path, model: Backbone, card: ModelCard) -> None:
     """Whatever else a user has put into an earlier model's folder stays."""
     with outputs.new_folder(path) as staged:
-        if path.is_dir():
-            shutil.copytree(path, staged, symlinks=True, dirs_exist_ok=True)
-        for name in (folder.WEIGHTS, folder.CARD, folder.LOSS_PLOT):
-            (staged / name).unlink(missing_ok=True)
+        replaced = {path / name for name in (folder.WEIGHTS, folder.CARD, folder.LOSS_PLOT)}
+        for entry in sorted(set(path.rglob("*")) - replaced):  # `copytree` would hide a full disk in a list of errors.
+            if entry.is_dir() and not entry.is_symlink():
+                (staged / entry.relative_to(path)).mkdir()
+            else:
+                shutil.copy2(entry, staged / entry.relative_to(path), follow_symlinks=False)
         save_weights(model, staged)
         folder.write_card(card, staged)
         (staged / folder.LOSS_PLOT).write_bytes(loss_plot(card.training))
