@@ -105,8 +105,8 @@ def _read_step(number: int, item: object, places: Places) -> Step:
     except ValidationError as error:
         raise InputError(f"step {number} ({name}): {first_problem(error, model)}") from None
 
-    arguments = step.arguments()
-    varying = [key for key, value in arguments.items() if value != step.arguments("")[key]]
+    filled_in = step.arguments("")
+    varying = [key for key, value in step.arguments().items() if value != filled_in[key]]
     if stray := [key for key in varying if not kind.each or key == "store"]:
         raise InputError(f"{step}: {stray[0]} is the same for all regions, so it cannot use {EACH_REGION}.")
     own = "out" if kind.writes == "out" else "source"

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from string import Template
@@ -46,6 +46,7 @@ class Step:
     kind: Kind
     written: BaseModel
     places: Places
+    _arguments: dict[str, dict[str, Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __str__(self) -> str:
         return f"step {self.number} ({self.kind.name})"
@@ -63,8 +64,10 @@ class Step:
 
     def arguments(self, region: str = EACH_REGION) -> dict[str, Any]:
         """For the step's function, with every path absolute."""
-        filled = partial(self.places.filled, region=region)
-        return self.with_paths(dict(self.written), lambda _, path: self.places.absolute(path), filled)
+        if region not in self._arguments:
+            filled, absolute = partial(self.places.filled, region=region), self.places.absolute
+            self._arguments[region] = self.with_paths(dict(self.written), lambda _, path: absolute(path), filled)
+        return dict(self._arguments[region])
 
     def files(self, region: str = EACH_REGION) -> list[tuple[str, Path]]:
         """The files and folders that it reads besides the store, each with the key that names it."""

@@ -48,7 +48,7 @@ def test_the_schemas_are_up_to_date():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_each_fits_the_schema_and_has_a_plan(name, tmp_path, release):
+def test_each_fits_the_schema_and_has_a_plan(name, tmp_path):
     path, schema = ROOT / f"pipelines/{name}.yaml", json.loads((ROOT / "schemas/recipe.schema.json").read_text())
     written = yaml.safe_load(path.read_text())
     jsonschema.validate(written, schema)
@@ -56,7 +56,8 @@ def test_each_fits_the_schema_and_has_a_plan(name, tmp_path, release):
         jsonschema.validate(written | {"steps": [{"annotate": {"metod": "sam2"}}]}, schema)
 
     shutil.copytree(ROOT / "pipelines", tmp_path / "pipelines")
-    (tmp_path / "FireSentry-Benchmark-Dataset").symlink_to(release)
+    for region in "ABCDE":
+        (tmp_path / f"FireSentry-Benchmark-Dataset/Region {region}/Infrared Videos").mkdir(parents=True)
     plan = fs.run_recipe(tmp_path / "pipelines" / path.name, dry_run=True)
     assert {job.step for job in plan.jobs if job.status == "to do"} == set(range(1, len(written["steps"]) + 1))
 
