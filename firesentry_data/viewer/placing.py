@@ -15,11 +15,12 @@ from firesentry_data.geometry import grid
 from firesentry_data.spec.documents import Document
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spread.ground import reproject
-from firesentry_data.steps.ingesting.context import locate
+from firesentry_data.steps.ingesting.context import locate, placed_on
 from firesentry_data.store.chunks import digest
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.locations import local
 from firesentry_data.store.outputs import beside, write_file
+from firesentry_data.store.sources import moments_of
 from firesentry_data.viewer import coordinates
 from firesentry_data.viewer.site import Json, TheRegion, listed
 
@@ -56,17 +57,18 @@ def _version(path: Path) -> str | None:
     return digest(path.read_bytes()) if path.exists() else None
 
 
-def _reference(region: Region) -> tuple[int, np.ndarray]:
-    """The frame that `ingest` takes the points to be on, and its homography onto the grid."""
-    frame = region.attrs.get("reference_frame", 0)
+def _placed_on(region: Region, draft: Draft) -> tuple[int, np.ndarray]:
+    """The frame that `ingest` takes the points to be on, and its homography onto the grid. Raises InputError."""
+    frame = placed_on(region, draft.moment)
     return frame, region["to_reference"][frame]
 
 
 @router.get("/points")
 def saved(region: TheRegion) -> Json:
-    path, (frame, to_grid) = _file(region), _reference(region)
+    path = _file(region)
     with _files:
         draft = control_points.read_draft(path) if path.exists() else _NO_POINTS
+        frame, to_grid = _placed_on(region, draft)
         outcome = {"version": _version(path), **_fit(region, draft)}
     points = [
         {"pixel": pixel, "place": [*map(control_points.as_cell, place)], "enabled": enabled}
@@ -90,8 +92,6 @@ def save(region: TheRegion, given: Points) -> Json:
             except InputError as error:
                 mistakes[row] = str(error)
     on_grid = np.array([point.pixel for point in given.points]).reshape(-1, 2)
-    pixels = grid.transform(np.linalg.inv(_reference(region)[1]), on_grid)
-    draft = Draft(pixels, places, [point.enabled for point in given.points], crs)
     with _files:
         # Reading refuses a file that holds more than would be written back.
         old = control_points.read_draft(path) if path.exists() else _NO_POINTS
@@ -99,6 +99,9 @@ def save(region: TheRegion, given: Points) -> Json:
             raise InputError(f"{path} was changed in another tab or program. Reload the page to see its points.")
         if mistakes and (old.crs is None) != (crs is None) and np.isfinite(old.places).any():
             raise InputError(f"Point {min(mistakes) + 1} is not in this system. Retype the points, or switch back.")
+        (frame, to_grid), moments = _placed_on(region, old), moments_of(region)
+        pixels, enabled = grid.transform(np.linalg.inv(to_grid), on_grid), [point.enabled for point in given.points]
+        draft = Draft(pixels, places, enabled, crs, moments[frame] if moments else None)
         if given.points:
             write_file(path, draft.as_csv().encode())
         else:
@@ -111,7 +114,7 @@ def _fit(region: Region, draft: Draft) -> Json:
     result: Json = {"used": int(draft.used.sum()), "fit": None, "problem": None}
     if result["used"] < control_points.FEWEST:
         return result
-    to_grid = _reference(region)[1]
+    to_grid = _placed_on(region, draft)[1]
     try:
         points = control_points.read_control_points(_file(region), None)
         found = locate(points, tuple(region.attrs["camera_shape"]), to_grid)

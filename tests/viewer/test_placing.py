@@ -1,3 +1,6 @@
+import shutil
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -46,6 +49,23 @@ def test_ingest_places_the_region_by_the_saved_points(field, camera, tmp_path, c
     assert (attrs["georeference_method"], attrs["grid_to_map"]) == ("control points", answer["fit"]["grid_to_map"])
     placed = grid.transform(np.array(attrs["grid_to_map"]), np.array([each["pixel"] for each in points]))
     assert np.abs(placed - land.to_map(CELLS)).max() < 0.02
+
+
+def test_points_stay_on_their_frame_when_the_reference_changes(field, camera, tmp_path):
+    store, video = tmp_path / "b.zarr", shutil.copy(next(field.glob("card/*/*/*_T.MP4")), tmp_path / "v.mp4")
+    ingest = partial(fs.ingest, video, store, regions="A", clips=False, overwrite=True, **INGEST)
+    ingest(reference_frame=21)
+    with fs.view(store, browser=False) as viewer:
+        Client(viewer)("PUT", "points", {"crs": None, "points": landmarks(camera, 21)})
+    file = store.with_suffix(".gcps") / "A.csv"
+    ingest(reference_frame=0, gcps=file)
+    before, pixels = (np.array([each["pixel"] for each in landmarks(camera, frame)]) for frame in (21, 0))
+    with fs.view(store, browser=False) as viewer:
+        shown = np.array([each["pixel"] for each in Client(viewer).get("points")["points"]])
+    placed = grid.transform(np.linalg.inv(open_store(store).region("A").attrs["grid_to_map"]), land.to_map(CELLS))
+    assert max(np.abs(shown - pixels).max(), np.abs(placed - pixels).max()) < 0.2 < 0.5 < np.abs(before - pixels).max()
+    with pytest.raises(fs.InputError, match="placed on a frame that region A does not have"):
+        ingest(fps=0.5, gcps=file)
 
 
 def test_mistakes_are_shown_and_a_foreign_file_is_kept(client, camera, burned):

@@ -85,7 +85,7 @@ function renderIntro() {
     h("h2", "Put the region on the map"),
     h(
       "p.hint",
-      `This is the reference frame, ${sheet.frame}. Click on landmarks that are far apart, and type where they are.`,
+      `Points are placed on frame ${sheet.frame}. Click on landmarks that are far apart, and type where they are.`,
     ),
     select(SYSTEMS, sheet.crs === null ? "degrees" : "projected", chooseSystem, { ariaLabel: "Coordinates" }),
     codeField,
