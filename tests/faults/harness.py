@@ -148,7 +148,7 @@ class Subject:
         return contents(files or self.site.files, self.case.timed)
 
     def _trials(self, line, old, new):
-        """Each strikes with all three faults in turn, and leaves the files for a last run that must give `new`."""
+        """Each strikes with up to three faults in turn, and leaves the files for a last run that must give `new`."""
         before, after = self._contents(old), self._contents(new)
         for trial in range(self.case.trials + MORE_TRIALS):
             rng = random.Random(f"{line} {trial}")
@@ -162,6 +162,8 @@ class Subject:
                     faults.append(Fault(kind, at, room=rng.choice([0, 10, 100, 1000, 10000])))
                 self._check_end(self.site.run(line, faults[-1]), faults)
                 self._check_nothing_is_lost(before, after, faults)
+                if after.items() <= self._contents().items():  # To --overwrite again would be to begin new work.
+                    break
             yield faults
             assert not differences(self._contents(), after), (faults, differences(self._contents(), after))
 
