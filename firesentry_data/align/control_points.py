@@ -13,6 +13,7 @@ from firesentry_data.align.georeference import earthly_system
 from firesentry_data.align.tables import Table, read_tables, squash
 from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.limits import MAX_FRAME_SIDE
+from firesentry_data.store.sources import Moment
 
 FEWEST = 3
 
@@ -29,16 +30,18 @@ _NAMES = {
     "enable": "enabled?",
 }
 _DRAFT_HEADERS = ["x", "y", "longitude", "latitude", "enable"], ["x", "y", "easting", "northing", "enable", "crs"]
+_MOMENT = re.compile(r'"?#Frame: (\d{1,15}) ms into file (\w+)\W*')
 
 
 @dataclass(frozen=True)
 class ControlPoints:
     source: str
     pixels: np.ndarray
-    """(n, 2) pixel centres in the camera's reference frame."""
+    """(n, 2) pixel centres in the camera's reference frame, or in that of the `moment`."""
     places: np.ndarray
     """(n, 2) x and y in `crs`: longitude first."""
     crs: CRS
+    moment: Moment | None = None
 
 
 def _columns(header: list[str]) -> dict[str, int]:
@@ -64,6 +67,11 @@ def _table(path: Path) -> Table:
 def _numbers(table: Table, columns: list[int]) -> np.ndarray:
     decimal = table.decimal_mark(columns, "Write it with a decimal point.")
     return np.column_stack([table.numbers(column, decimal) for column in columns])
+
+
+def _moment(table: Table) -> Moment | None:
+    """The frame that the viewer's points were placed on. A new `ingest` may choose another as its reference."""
+    return next(((match[2], int(match[1])) for match in map(_MOMENT.fullmatch, table.preamble) if match), None)
 
 
 def _is_off(cell: str) -> bool:
@@ -97,7 +105,7 @@ def read_control_points(path: Path, crs: str | None) -> ControlPoints:
     if not (in_degrees or stated or crs):
         raise InputError(f"{path} does not say which coordinate system it is in. Pass it, as in --gcps-crs EPSG:32647.")
     name = "EPSG:4326" if in_degrees else stated[0] if stated else str(crs)
-    return ControlPoints(path.name, values[:, :2], values[:, 2:], earthly_system(name, path))
+    return ControlPoints(path.name, values[:, :2], values[:, 2:], earthly_system(name, path), _moment(table))
 
 
 def projected_system(typed: str) -> str:
@@ -123,13 +131,15 @@ class Draft:
     enabled: list[bool]
     crs: str | None
     """None for longitudes and latitudes."""
+    moment: Moment | None = None
 
     @property
     def used(self) -> np.ndarray:
         return np.array(self.enabled, bool) & np.isfinite(self.places).all(1)
 
     def as_csv(self) -> str:
-        lines = [_DRAFT_HEADERS[bool(self.crs)]]
+        lines = [[f"#Frame: {self.moment[1]} ms into file {self.moment[0]}"]] if self.moment else []
+        lines.append(_DRAFT_HEADERS[bool(self.crs)])
         for values, used in zip(np.hstack([self.pixels.round(2), self.places.round(9)]), self.used, strict=True):
             lines.append([*map(as_cell, values), str(int(used)), *([self.crs] if self.crs else [])])
         return "".join(",".join(line) + "\n" for line in lines)
@@ -139,10 +149,10 @@ def read_draft(path: Path) -> Draft:
     """Raises InputError if the file holds anything that `as_csv` would lose."""
     table = _table(path)
     systems = set(table.cells(5)) if table.header == _DRAFT_HEADERS[1] else set()
-    if table.header in _DRAFT_HEADERS and not table.preamble and len(systems) <= 1:
+    if table.header in _DRAFT_HEADERS and all(map(_MOMENT.fullmatch, table.preamble)) and len(systems) <= 1:
         pixels, places = np.hsplit(_numbers(table, [0, 1, 2, 3]), 2)
         unfinished = np.isnan(places).any(1)
         enabled = [bool(waits or not _is_off(cell)) for cell, waits in zip(table.cells(4), unfinished, strict=True)]
         if np.isfinite(pixels).all():
-            return Draft(pixels, places, enabled, next(map(projected_system, systems), None))
+            return Draft(pixels, places, enabled, next(map(projected_system, systems), None), _moment(table))
     raise InputError(f"{path} has been given another layout, which saving would destroy. Move it elsewhere.")

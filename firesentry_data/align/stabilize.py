@@ -5,6 +5,7 @@ long as any of that can still be recognised. A frame's result never depends on a
 between pictures of `WORKING_SHAPE`.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +18,7 @@ from firesentry_data.geometry.grid import resize, scaling, transform
 WORKING_SHAPE = (256, 256)
 
 _MAX_CORNERS = 200
-_COARSE_PX = 64  # a picture this small is followed as well by half as many
+_COARSE_PX = 64  # a picture this small is followed as well at half the working size, by half as many
 _MIN_MATCHES = 15
 _MIN_SPREAD = 0.1  # of the picture's area: matches that huddle together may all lie on the moving fire
 _PERSPECTIVE_MATCHES, _PERSPECTIVE_GAIN = 60, 0.85
@@ -32,27 +33,33 @@ _SMOOTHED_PX = 0.4  # of a picture that is enlarged
 CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * 256
 
 
-def texture(heat: np.ndarray) -> np.ndarray:
+def texture(heat: np.ndarray, side: int) -> np.ndarray:
     """What is tracked: heat, of about 0 to 1, with its local contrast evened out so that gain hardly changes it."""
-    if (growth := max(WORKING_SHAPE) / max(heat.shape)) > 1:
+    if (growth := side / max(heat.shape)) > 1:
         # Any trace of the small picture's pixels would be tracked in place of the ground.
-        level = cv2.resize(heat, WORKING_SHAPE, interpolation=cv2.INTER_CUBIC)
+        level = cv2.resize(heat, (side, side), interpolation=cv2.INTER_CUBIC)
         level = cv2.GaussianBlur(level, (0, 0), _SMOOTHED_PX * growth)
     else:
-        level = resize(heat, WORKING_SHAPE)
-    detail = level - cv2.blur(level, (9, 9))
-    contrast = cv2.blur(np.abs(detail), (15, 15))
+        level = resize(heat, (side, side))
+    near, far = (reach * side // WORKING_SHAPE[0] | 1 for reach in (9, 15))
+    detail = level - cv2.blur(level, (near, near))
+    contrast = cv2.blur(np.abs(detail), (far, far))
     return cv2.convertScaleAbs(np.clip(detail / (contrast + 0.002), -3, 3), alpha=42, beta=_FLAT)
+
+
+def _frame(motion: np.ndarray) -> np.ndarray:
+    """Where a motion puts the picture's corners."""
+    return cv2.perspectiveTransform(CORNERS[None], motion)[0]
 
 
 def distance_px(one: np.ndarray, other: np.ndarray) -> float:
     """How far apart two motions put the picture's corners."""
-    return float(np.linalg.norm(transform(one, CORNERS) - transform(other, CORNERS), axis=1).mean())
+    return sum(map(math.dist, _frame(one).tolist(), _frame(other).tolist())) / len(CORNERS)
 
 
 def overlap(motion: np.ndarray) -> float:
     """The area that a moved picture shares with the reference, as a share of the smaller of the two."""
-    moved = transform(motion, CORNERS).astype(np.float32)
+    moved = _frame(motion)
     return cv2.intersectConvexConvex(moved, CORNERS)[0] / max(1, min(cv2.contourArea(moved), cv2.contourArea(CORNERS)))
 
 
@@ -87,22 +94,29 @@ class View:
     """A frame's `texture`, and what is worked out from it when first needed."""
 
     def __init__(self, heat: np.ndarray) -> None:
-        self.picture = texture(heat)
-        self._most_corners = _MAX_CORNERS // 2 if max(heat.shape) <= _COARSE_PX else _MAX_CORNERS
+        self.step = 2 if max(heat.shape) <= _COARSE_PX else 1
+        """Working pixels to one of `picture`."""
+        self.picture = texture(heat, WORKING_SHAPE[0] // self.step)
+
+    def to_working(self, points: np.ndarray) -> np.ndarray:
+        return points * self.step + (self.step - 1) / 2
 
     @cached_property
     def corners(self) -> np.ndarray:
-        found = cv2.goodFeaturesToTrack(self.picture, self._most_corners, 0.05, 10, blockSize=7)
+        """In `picture`."""
+        step = self.step
+        found = cv2.goodFeaturesToTrack(self.picture, _MAX_CORNERS // step, 0.05, 10 / step, blockSize=7 // step)
         return np.zeros((0, 2), np.float32) if found is None else found[:, 0]
 
     @property
     def trackable(self) -> bool:
-        return _well_spread(self.corners)
+        return _well_spread(self.to_working(self.corners))
 
     @cached_property
     def landmarks(self) -> tuple[np.ndarray, np.ndarray | None]:
         """Points and descriptors that survive a turn or a zoom."""
-        points, descriptors = cv2.SIFT.create(500).detectAndCompute(cv2.blur(self.picture, (3, 3)), None)
+        picture = cv2.blur(cv2.resize(self.picture, WORKING_SHAPE), (3, 3))
+        points, descriptors = cv2.SIFT.create(500).detectAndCompute(picture, None)
         return np.array([point.pt for point in points], np.float32), descriptors
 
 
@@ -112,22 +126,26 @@ class _Key:
     motion: np.ndarray
 
     def fit(self, view: View, guess: np.ndarray) -> _Match | None:
-        onto_key, corners = np.linalg.inv(self.motion) @ guess, self.view.corners
-        moved = cv2.warpPerspective(view.picture, onto_key, WORKING_SHAPE, borderValue=[_FLAT])
+        onto_key, fixed, corners = np.linalg.inv(self.motion) @ guess, self.view.picture, self.view.corners
+        between = scaling(WORKING_SHAPE, fixed.shape) @ onto_key @ scaling(view.picture.shape, WORKING_SHAPE)
+        moved = cv2.warpPerspective(view.picture, between, fixed.shape, borderValue=[_FLAT])
         criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03
+        window, levels = ((15, 15), 2) if self.view.step == 1 else ((9, 9), 1)
         found, tracked, unlike = cv2.calcOpticalFlowPyrLK(
-            self.view.picture, moved, corners, corners.copy(), winSize=(15, 15), maxLevel=2, criteria=criteria
+            fixed, moved, corners, corners.copy(), winSize=window, maxLevel=levels, criteria=criteria
         )
         # Where the picture is flat a corner stays at the guess, and would seem to confirm it.
         kept = (tracked.ravel() == 1) & (unlike.ravel() < _MAX_UNLIKENESS)
         if kept.sum() < _MIN_MATCHES:
             return None
-        fitted = _fit_points(found[kept], corners[kept])
+        fitted = _fit_points(self.view.to_working(found[kept]), self.view.to_working(corners[kept]))
         return fitted and _Match(self.motion @ fitted[0] @ onto_key, fitted[1] / len(kept))
 
     def guesses(self, view: View, thorough: bool) -> Iterator[np.ndarray]:
         """Where a picture might lie if it has moved far: by its shift, then by its landmarks."""
-        (x, y), _ = cv2.phaseCorrelate(view.picture.astype(np.float32), self.view.picture.astype(np.float32))
+        (x, y), _ = cv2.phaseCorrelate(
+            *(cv2.resize(each.picture, WORKING_SHAPE).astype("f4") for each in (view, self.view))
+        )
         yield self.motion @ np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
         if not thorough:
             return
@@ -186,8 +204,7 @@ class Stabilizer:
     @property
     def zoom(self) -> float:
         """How much larger things look in the latest frame than in the reference."""
-        moved = transform(self.motion, CORNERS).astype(np.float32)
-        return (cv2.contourArea(CORNERS) / max(1, cv2.contourArea(moved))) ** 0.5
+        return (cv2.contourArea(CORNERS) / max(1, cv2.contourArea(_frame(self.motion)))) ** 0.5
 
     def _recover(self, view: View, weak: _Match | None, thorough: bool) -> _Match | None:
         """The scene may have changed too much for the keyframe but not for the last frame, or the camera has jumped."""

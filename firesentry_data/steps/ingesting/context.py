@@ -22,6 +22,7 @@ from firesentry_data.steps.ingesting.sheets import remove_sheet
 from firesentry_data.store import metadata, provenance
 from firesentry_data.store.dataset import Region
 from firesentry_data.store.groups import GroupWriter
+from firesentry_data.store.sources import Moment, numbers_of
 from firesentry_data.store.transaction import Transaction, require_unchanged
 
 if TYPE_CHECKING:  # The geodata libraries take a second to import, and most runs do not need them.
@@ -51,6 +52,17 @@ class Context:
     stations: Sequence[Station] = ()
     max_age_s: float | None = None
     vegetation: "Sequence[Layer]" = ()
+
+
+def placed_on(region: Region, moment: Moment | None) -> int:
+    """The frame whose pixels a place is given in: the reference frame, unless its file names one. Raises InputError."""
+    frame = numbers_of(region).get(moment) if moment else region.attrs.get("reference_frame", 0)
+    if frame is None:
+        raise InputError(
+            f"The control points were placed on a frame that region {region.name} does not have. Delete their file's "
+            "#Frame line to put them on the reference frame, and check them in the viewer."
+        )
+    return frame
 
 
 def locate(place: "ControlPoints | Nadir", camera_shape: grid.Shape, to_grid: np.ndarray) -> Any:
@@ -128,7 +140,9 @@ def _place(update: _Update, context: Context) -> list[str]:
     if context.place is None:
         return []
     region = update.region
-    to_grid = region["to_reference"][region.attrs.get("reference_frame", 0)]
+    to_grid = region["to_reference"][
+        placed_on(region, None if isinstance(context.place, Nadir) else context.place.moment)
+    ]
     attrs = locate(context.place, tuple(region.attrs["camera_shape"]), to_grid).as_attrs(region.grid_shape)
     if region.attrs.get("crs") == attrs["crs"] and np.allclose(
         region.attrs["grid_to_map"], attrs["grid_to_map"], rtol=1e-10

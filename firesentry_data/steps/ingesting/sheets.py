@@ -7,7 +7,7 @@ import numpy as np
 from firesentry_data.reports.contact_sheet import Column, contact_sheet
 from firesentry_data.spec.store import FIRE, LV_PREFIX, SHEETS_SUFFIX, Flag
 from firesentry_data.store.dataset import Region
-from firesentry_data.store.locations import Location
+from firesentry_data.store.locations import Location, local
 from firesentry_data.store.outputs import beside, write_file
 
 _COLUMNS = 6
@@ -15,7 +15,7 @@ _AVERAGED = 24
 
 
 def _path(root: Location, name: str) -> Path:
-    return beside(root, SHEETS_SUFFIX) / f"{name}.png"
+    return beside(local(root), SHEETS_SUFFIX) / f"{name}.png"
 
 
 def sheet_path(region: Region) -> Path:
