@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from firesentry_data.spec import __version__
 from firesentry_data.spec.errors import (
+    DiskFullError,
     FireSentryError,
     InputError,
     ModelError,
@@ -74,6 +75,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "DiskFullError",
     "FireSentryError",
     "Forecast",
     "InputError",

@@ -16,6 +16,7 @@ from firesentry_data.spec.errors import FireSentryError, InputError
 from firesentry_data.spec.options import RELEASE_LAYER
 from firesentry_data.spec.prompts import Prompts
 from firesentry_data.spec.store import check_name
+from firesentry_data.steps.arguments import parse_frames
 from firesentry_data.steps.models import pick_device
 from firesentry_data.store.dataset import as_names
 from firesentry_data.store.locations import local, locate
@@ -95,7 +96,7 @@ def _check_store(step: Step, stores: dict[str, _Contents], survey: Survey) -> No
 def _regions_from(step: Step) -> list[str]:
     if step.kind.name != "ingest":
         return []
-    from firesentry_data.steps.ingest import release_regions
+    from firesentry_data.steps.ingesting.choices import release_regions
 
     return list(release_regions(Path(step.arguments()["source"]), step.regions)) or step.regions
 
@@ -117,12 +118,11 @@ def check_settings(recipe: Recipe, numbers: Collection[int], runs_here: bool, ha
 
 def _check_options(step: Step) -> None:
     given, name = step.arguments(), step.kind.name
-    if isinstance(frames := given.get("frames"), str) and not re.fullmatch(r"\s*(-?\d+)?\s*:\s*(-?\d+)?\s*", frames):
-        raise InputError(f"frames: {frames!r} is not a range like 100:200, 100: or :200.")
+    parse_frames(given.get("frames"))
     if step.kind.writes == "layer":
         check_name(given["layer"], "layer", [])
     if name == "ingest":
-        from firesentry_data.steps.ingest import check_options as check_ingest
+        from firesentry_data.steps.ingesting.choices import check_options as check_ingest
 
         keys = "timezone", "start", "gcps", "center", "pixel_size", "heading"
         check_ingest(Path(given["source"]), step.regions, **{key: given[key] for key in keys})

@@ -85,7 +85,7 @@ def jobs_of(step: Step, outlook: Outlook) -> list[Job]:
 
 
 def _ingests(step: Step, survey: Survey) -> Iterator[Job]:
-    from firesentry_data.steps.ingest import release_regions
+    from firesentry_data.steps.ingesting.choices import release_regions
 
     arguments = step.arguments()
     store, source = arguments["store"], Path(arguments["source"])

@@ -55,14 +55,18 @@ def checked(step: Callable[P, R]) -> Callable[P, R]:
     return call
 
 
+def parse_frames(frames: str | slice | None) -> slice:
+    """Raises InputError."""
+    if not isinstance(frames, str):
+        return frames or slice(None)
+    if not (match := re.fullmatch(r"\s*(-?\d+)?\s*:\s*(-?\d+)?\s*", frames)):
+        raise InputError(f"--frames {frames!r} is not a range like 100:200, 100: or :200.")
+    return slice(*(None if bound is None else int(bound) for bound in match.groups()))
+
+
 def frame_span(frames: str | slice | None, region: "Region") -> range:
     """The frames that `--frames` names. Raises InputError."""
-    if isinstance(frames, str):
-        match = re.fullmatch(r"\s*(-?\d+)?\s*:\s*(-?\d+)?\s*", frames)
-        if not match:
-            raise InputError(f"--frames {frames!r} is not a range like 100:200, 100: or :200.")
-        frames = slice(*(None if bound is None else int(bound) for bound in match.groups()))
-    span = range(region.frames)[frames or slice(None)]
+    span = range(region.frames)[parse_frames(frames)]
     if not span or span.step != 1:
         raise InputError(f"--frames must be an unbroken range within region {region.name}, which is 0:{region.frames}.")
     return span

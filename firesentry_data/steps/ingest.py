@@ -3,36 +3,32 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from firesentry_data.align import clock
 from firesentry_data.align.sensors.logs import Station, read_log, read_mapping
-from firesentry_data.footage import card, release
-from firesentry_data.footage.flight import Flight, Footage, Reading
+from firesentry_data.footage import card
+from firesentry_data.footage.flight import Footage, Reading
 from firesentry_data.spec import options
-from firesentry_data.spec.errors import InputError
 from firesentry_data.spec.options import PaletteName, PathLike, Progress, TiffUnit, no_progress
 from firesentry_data.spec.sensors import SensorMapping
-from firesentry_data.spec.store import check_name
 from firesentry_data.spec.summaries import Ingested
 from firesentry_data.steps.arguments import Finite, Positive, checked
 from firesentry_data.steps.info import info
 from firesentry_data.steps.ingesting import checks, sheets
-from firesentry_data.steps.ingesting.context import Context, Nadir, add_context
+from firesentry_data.steps.ingesting.choices import check_options, read_place, release_regions, set_clock
+from firesentry_data.steps.ingesting.context import Context, add_context
 from firesentry_data.steps.ingesting.flights import Settings, ingest_flight
 from firesentry_data.steps.ingesting.planning import Plan, flights_in
 from firesentry_data.steps.setbacks import Setbacks
 from firesentry_data.store import provenance
-from firesentry_data.store.dataset import as_names, existing_regions, listing
+from firesentry_data.store.dataset import as_names, existing_regions
 from firesentry_data.store.locations import local
 from firesentry_data.store.transaction import transaction
-
-if TYPE_CHECKING:
-    from firesentry_data.align.control_points import ControlPoints
 
 log = logging.getLogger(__name__)
 
@@ -110,11 +106,11 @@ def ingest(
         with setbacks.region(part):
             found += card.find(Path(source), [part], reading, ingested)
     if start and found:
-        _set_clock(found[0].flights, clock.parse_time(start, zone, "--start"))
+        set_clock(found[0].flights, clock.parse_time(start, zone, "--start"))
 
     mapping = read_mapping(Path(sensor_mapping) if sensor_mapping else None)
     stations = [station for path in _listed(sensors) for station in read_log(Path(path), mapping, zone)]
-    context = Context(None, _place(gcps, gcps_crs, center, pixel_size, heading), stations, sensor_max_age)
+    context = Context(None, read_place(gcps, gcps_crs, center, pixel_size, heading), stations, sensor_max_age)
     if vegetation:
         from firesentry_data.align.vegetation.maps import read_layers
 
@@ -125,14 +121,10 @@ def ingest(
     roams = stabilize and reference_frame is None
     allowed = {} if isinstance(overwrite, bool) else overwrite
     replaceable = [name for name, what in allowed.items() if what == "all"]
-    plans = [
-        Plan(root, each, [each.region] if each.region else names, job, roams, overwrite is True, replaceable).narrowed(
-            stored
-        )
-        for each in found
-    ]
     ready = []
-    for plan in plans:
+    for footage in found:
+        own_names = [footage.region] if footage.region else names
+        plan = Plan(root, footage, own_names, job, roams, overwrite is True, replaceable).narrowed(stored)
         plan.check(stored)
         with setbacks.region(plan.footage.region or ""):
             own = replace(context, stations=[*_own_logs(plan.footage), *stations])
@@ -147,62 +139,8 @@ def ingest(
     return Ingested(**dict(info(root)), ingested=list(made), contact_sheets=list(made.values()))
 
 
-def check_options(
-    source: Path,
-    names: Sequence[str],
-    timezone: str | None,
-    start: str | datetime | None,
-    gcps: PathLike | None,
-    center: tuple[float, float] | None,
-    pixel_size: float | tuple[float, float] | None,
-    heading: float | None,
-) -> None:
-    """Raises InputError for those that are malformed or conflict, without reading any footage."""
-    zone = clock.parse_zone(timezone)
-    if start:
-        clock.parse_time(start, zone, "--start")
-    for name in names:
-        check_name(name, "region", [])
-    if (start or gcps or center) and len(release_regions(source, names)) > 1:
-        raise InputError("--start, --gcps and --center each describe one region. Choose it with --region.")
-    given = [each is not None for each in (center, pixel_size, heading)]
-    if any(given) and (gcps or not all(given)):
-        raise InputError("Place the footage either with --gcps, or with all of --center, --pixel-size and --heading.")
-
-
-def release_regions(source: Path, names: Sequence[str]) -> dict[str, Path]:
-    """The folders of the named regions of the release, or of all; none for another source. Raises InputError."""
-    folders = release.find_regions(source) if source.is_dir() else {}
-    if folders and (unknown := [name for name in names if name not in folders]):
-        raise InputError(f"{source} has no region {unknown[0]!r}. {listing('regions', list(folders))}")
-    return {name: folders[name] for name in names or folders if folders}
-
-
 def _listed(paths: Paths) -> Sequence[PathLike]:
     return [paths] if isinstance(paths, str | Path) else paths or []
-
-
-def _set_clock(flights: list[Flight], start: datetime) -> None:
-    """The camera's clock may be wrong, but it still measures the gaps between flights."""
-    gaps_s = [0.0] + [clock.seconds_between(flights[0].start, flight.start) for flight in flights[1:]]
-    for flight, gap_s in zip(flights, gaps_s, strict=True):
-        flight.start = None if gap_s is None else start + timedelta(seconds=gap_s)
-
-
-def _place(
-    gcps: PathLike | None,
-    crs: str | None,
-    center: tuple[float, float] | None,
-    pixel_size: float | tuple[float, float] | None,
-    heading: float | None,
-) -> "ControlPoints | Nadir | None":
-    if gcps:
-        from firesentry_data.align.control_points import read_control_points
-
-        return read_control_points(Path(gcps), crs)
-    if center is None or pixel_size is None or heading is None:
-        return None
-    return Nadir(center, pixel_size if isinstance(pixel_size, tuple) else (pixel_size, pixel_size), heading)
 
 
 def _own_logs(footage: Footage) -> list[Station]:
