@@ -152,7 +152,8 @@ def test_reviewing_from_the_keyboard(page, client, burned):
 
 def test_a_verdict_is_hidden_from_whoever_may_still_have_to_give_one(page, client):
     start(client)
-    say(client, "reviewer-a", 0)
+    for frame in (0, 10, 20):  # all of them, or choosing that name would move on to the next
+        say(client, "reviewer-a", frame)
     page.goto(client.viewer.url + "#mode=review")
     for person, standing, verdicts in [("", "approval", 0), ("reviewer-b", "you", 0), ("reviewer-a", "approval, 1", 1)]:
         page.get_by_label("You are").select_option(person)
