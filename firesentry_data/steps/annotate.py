@@ -1,6 +1,7 @@
 """`firesentry-data annotate`"""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from firesentry_data.steps.annotating.tasks import Settings, Task, plan
 from firesentry_data.steps.annotating.writing import write_masks
 from firesentry_data.steps.arguments import checked, frame_span
 from firesentry_data.steps.models import load_sam2
-from firesentry_data.steps.setbacks import Setbacks
+from firesentry_data.steps.workers.regions import RegionWork
 from firesentry_data.store import layers
 from firesentry_data.store.dataset import as_names, open_store, open_to_write
 
@@ -77,17 +78,17 @@ def annotate(
         opened.with_layer(prompt_layer, regions)
     stored = {name: region.layers for name, region in opened.regions.items()}
     chosen = opened.select(regions or usual_regions(stored, prompts, prompt_layer, auto))
-    tasks, setbacks = [], Setbacks()
+    tasks, work = [], RegionWork()
     for region in chosen:
-        with setbacks.region(region.name):
+        with work.region(region.name):
             tasks.append(plan(region, frame_span(frames, region), listed, settings, layer, overwrite))
 
     pending = {task.region.name: task for task in tasks if not task.update.is_done(task.region)}
     network = load_sam2(settings.sam2, device) if pending and method == "sam2" else None
-    for name, task in pending.items():
-        with setbacks.region(name):
-            _carry_out(task, network, progress)
-    setbacks.settle(len(chosen))
+    # SAM2 keeps every core busy by itself.
+    sizes = {} if network else {name: len(task.frames) for name, task in pending.items()}
+    work.carry_out({name: partial(_carry_out, task, network) for name, task in pending.items()}, sizes, progress)
+    work.settle(len(chosen))
     return [_summary(task, already_done=task.region.name not in pending) for task in tasks]
 
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -24,7 +25,7 @@ from firesentry_data.steps.ingesting.choices import check_options, read_place, r
 from firesentry_data.steps.ingesting.context import Context, add_context
 from firesentry_data.steps.ingesting.flights import Settings, ingest_flight
 from firesentry_data.steps.ingesting.planning import Plan, flights_in
-from firesentry_data.steps.setbacks import Setbacks
+from firesentry_data.steps.workers.regions import RegionWork
 from firesentry_data.store import provenance
 from firesentry_data.store.dataset import as_names, existing_regions
 from firesentry_data.store.locations import local
@@ -101,9 +102,9 @@ def ingest(
     reading = Reading(fps, frame_interval, exact, zone, infrared, visible, tiff_unit)
     ingested = {key for region in stored.values() for record in flights_in(region) for key in record["files"]}
     parts = release_regions(Path(source), names)
-    found, setbacks = [], Setbacks()
+    found, work = [], RegionWork()
     for part in parts or [""]:
-        with setbacks.region(part):
+        with work.region(part):
             found += card.find(Path(source), [part], reading, ingested)
     if start and found:
         set_clock(found[0].flights, clock.parse_time(start, zone, "--start"))
@@ -121,21 +122,22 @@ def ingest(
     roams = stabilize and reference_frame is None
     allowed = {} if isinstance(overwrite, bool) else overwrite
     replaceable = [name for name, what in allowed.items() if what == "all"]
-    ready = []
+    ready, sizes = {}, {}
     for footage in found:
-        own_names = [footage.region] if footage.region else names
-        plan = Plan(root, footage, own_names, job, roams, overwrite is True, replaceable).narrowed(stored)
-        plan.check(stored)
-        with setbacks.region(plan.footage.region or ""):
+        name = footage.region or ""
+        plan = Plan(root, footage, [name] if name else names, job, roams, overwrite is True, replaceable).narrowed(
+            stored
+        )
+        anew = plan.check(stored)
+        with work.region(name):
             own = replace(context, stations=[*_own_logs(plan.footage), *stations])
             checks.check_context(plan, own, stations, stored)
-            ready.append((plan, own))
+            ready[name] = partial(_carry_out, plan, own, settings, clips, allowed)
+            if name and (anew or name not in stored):
+                sizes[name] = sum(len(flight.frames.selection.times_s) for flight in footage.flights)
 
-    made: dict[str, Path] = {}
-    for plan, own in ready:
-        with setbacks.region(plan.footage.region or ""):
-            made |= _carry_out(plan, own, settings, clips, allowed, progress)
-    setbacks.settle(len(parts) or 1)
+    made = {name: sheet for each in work.carry_out(ready, sizes, progress).values() for name, sheet in each.items()}
+    work.settle(len(parts) or 1)
     return Ingested(**dict(info(root)), ingested=list(made), contact_sheets=list(made.values()))
 
 

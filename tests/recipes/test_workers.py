@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -73,6 +74,20 @@ def test_local_processes_give_the_same_store_from_a_script_without_a_main_guard(
     ran = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
     assert (ran.stdout, ran.stderr) == ("True\n", "")
     assert checksums(tmp_path / "out/store.zarr") == expected
+
+
+def test_the_commands_share_out_many_frames_and_go_on_past_a_bad_region(campaign, tmp_path, monkeypatch):
+    (recipe, expected), store, started = campaign, tmp_path / "store.zarr", []
+    monkeypatch.setattr("firesentry_data.steps.workers.regions.WORTH_PROCESSES", 100)
+    monkeypatch.setattr("firesentry_data.steps.workers.processes.cores", lambda: started.append(True) or 2)
+    assert fs.ingest(recipe.parent / "cards", store, size=32, stabilize=False).ingested == ["A", "B", "C"]
+    assert started
+    started.clear()
+    (store / "B/ir/1.0.0.0").unlink()
+    with pytest.raises(fs.StoreError, match=r"Region B failed.*\nThe other 2 regions are done"):
+        fs.annotate(store, method="threshold")
+    assert started
+    assert checksums(store) == {name: each for name, each in expected.items() if not re.match("B/.*_sam2", name)}
 
 
 def test_a_process_that_dies_takes_no_other_with_it(tmp_path, caplog):

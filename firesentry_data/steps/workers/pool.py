@@ -4,6 +4,7 @@ import logging
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from multiprocessing import current_process
 from pathlib import Path
 
 from firesentry_data.spec.errors import DiskFullError
@@ -39,7 +40,8 @@ class Workers:
 
             yield from on_cluster(works, self.scheduler, self.shared)
             return
-        if len(works) > 1 and self.count != 1:
+        # A daemon, such as a worker of the user's own pool, may not start processes.
+        if len(works) > 1 and self.count != 1 and not current_process().daemon:
             from firesentry_data.steps.workers.processes import cores, in_processes
 
             if (count := min(len(works), self.count or min(cores(), _USUAL_MOST))) > 1:
