@@ -73,7 +73,9 @@ def _opening(card: Card) -> Iterator[str]:
     lines = [f"- **{label}:** {_text(fact)}" for label, fact in facts.items() if fact]
     yield "\n".join(lines + ([f"- **Home:** <{credits.url}>"] if credits.url else []))
     example = ["import xarray as xr", "", f"region = xr.open_zarr({STORE_FOLDER!r}, group={first!r})"]
-    for layer in list(card.regions[first].layers)[:1]:
+    approved = {each.layer for each in card.labels if each.approved}
+    # The best masks: approved ones, and last of all those that a forecaster made for itself.
+    for layer in sorted(card.regions[first].layers, key=lambda n: (n not in approved, n.startswith("causal_")))[:1]:
         example.append(f"fire = region[{'mask_' + layer!r}] == 1  # NaN is unlabelled or out of view")
     yield _code("\n".join(example), "python")
 
