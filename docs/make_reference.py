@@ -21,8 +21,8 @@ finished. Frames count from 0, and `A:B` is a Python slice. `--help` shows the s
 """
 _FUNCTIONS = """# Functions
 
-The signatures and docstrings of `firesentry_data`. [Python](python.md) says what they have in common. The slow ones also
-take `progress`.
+The signatures and docstrings of `firesentry_data`. [Python](python.md) says what they have in common. The slow ones
+also take `progress`.
 """
 
 
