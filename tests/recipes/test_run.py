@@ -2,6 +2,8 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -169,3 +171,13 @@ def test_another_card_does_not_replace_a_regions_frames(tmp_path, name):
     assert fs.run_recipe(write_recipe(tmp_path, ingest("monday", regions="north"))).ok
     assert not fs.run_recipe(write_recipe(tmp_path, ingest("tuesday", regions="north"))).ok
     assert fs.info(tmp_path / "burn/store.zarr").frames == 8
+
+
+@pytest.mark.skipif(not Path("/dev/shm").is_dir(), reason="needs a second disk")
+def test_the_next_card_in_the_slot_does_not_replace_the_last_ones_frames(tmp_path):
+    with TemporaryDirectory(dir="/dev/shm") as slot:
+        recipe = write_recipe(tmp_path, ingest(slot, regions="north"))
+        for frames, is_ok in ((8, True), (5, False)):
+            numbered_video(Path(slot, "one.mp4"), frames, rate=1)
+            assert fs.run_recipe(recipe).ok == is_ok
+            assert fs.info(tmp_path / "burn/store.zarr").frames == 8

@@ -119,6 +119,9 @@ class Plan:
         paths = [path for flight in self.footage.flights for path in flight.sources]
         folders = {relative_to(self.root, folder) for folder in {path.parent for path in paths}}
         names = {path.name for path in paths}
+        # All new files on a disk of their own are more likely the next card in the slot than corrections.
+        if not self._holds(region) and paths[0].stat().st_dev != self.root.stat().st_dev:
+            return False
         return names.issuperset(region.attrs["sources"]) and folders.issuperset(region.attrs["source_folders"])
 
     def record(self, flight: Flight) -> provenance.Record:
