@@ -76,8 +76,10 @@ def annotate(
     settings = Settings(method, quality, accumulate, causal, auto or not guided, prompt_layer, str(sam2))
     if prompt_layer:
         opened.with_layer(prompt_layer, regions)
-    stored = {name: region.layers for name, region in opened.regions.items()}
-    chosen = opened.select(regions or usual_regions(stored, prompts, prompt_layer, auto))
+    if not regions:
+        stored = {name: region.layers for name, region in opened.regions.items()}
+        regions = usual_regions(stored, None if prompts is None else Prompts(prompts=listed), prompt_layer, auto)
+    chosen = opened.select(regions)
     tasks, work = [], RegionWork()
     for region in chosen:
         with work.region(region.name):

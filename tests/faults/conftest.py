@@ -27,5 +27,18 @@ def site(pool, tmp_path):
 
 @pytest.fixture(scope="module")
 def subjects():
-    """By name, so that a command's checks share its undisturbed runs."""
+    """By case, so that a command's checks share its undisturbed runs."""
     return {}
+
+
+@pytest.fixture
+def subject(subjects, site, files):
+    """Gives a case's `Subject`, made from the module's `files` unless it starts from others."""
+    from tests.faults.harness import Subject
+
+    def of(case, start=files):
+        if case not in subjects:
+            subjects[case] = Subject(site, case, start)
+        return subjects[case]
+
+    return of

@@ -3,7 +3,7 @@
 import pytest
 
 import firesentry_data as fs
-from tests.faults.harness import Case, Site, Subject, checks
+from tests.faults.harness import Case, Site, checks
 
 TRAIN = "firediff train @s.zarr --hold-out 0 --steps 1 --device cpu"
 PREDICT = "firediff predict @s.zarr --model @model --region 0 --leads 1 --members 1 --device cpu"
@@ -34,10 +34,8 @@ def files(pool, tmp_path_factory):
 
 
 @checks(CASES)
-def test_faults(name, check, subjects, site, files):
-    if name not in subjects:
-        subjects[name] = Subject(site, CASES[name], files)
-    check(subjects[name])
+def test_faults(name, check, subject):
+    check(subject(CASES[name]))
 
 
 def test_a_read_only_store_and_model_can_be_read(site, files):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.faults.harness import Case, Site, Subject, checks
+from tests.faults.harness import Case, Site, checks
 from tests.making import left_columns, numbered, write_masks, write_video
 
 INGEST = "--size 24 --no-stabilize --clip-minutes 0.1 --center 40,116 --pixel-size 1 --heading 0"
@@ -77,10 +77,8 @@ def reviewed(pool, files, tmp_path_factory):
 
 
 @checks(CASES)
-def test_faults(name, check, subjects, site, files, reviewed):
-    if name not in subjects:
-        subjects[name] = Subject(site, CASES[name], reviewed if name == "review pull" else files)
-    check(subjects[name])
+def test_faults(name, check, subject, files, reviewed):
+    check(subject(CASES[name], reviewed if name == "review pull" else files))
 
 
 def test_a_read_only_store_can_be_read(site, reviewed):

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from firesentry_data.store.dataset import open_store
-from tests.faults.harness import Case, Site, Subject, checks, contents, differences
+from tests.faults.harness import Case, Site, checks, contents, differences
 from tests.faults.server import Fault
 from tests.making import write_release
 
@@ -30,10 +30,8 @@ def files(pool, tmp_path_factory):
 
 
 @checks(CASES)
-def test_faults(name, check, subjects, site, files):
-    if name not in subjects:
-        subjects[name] = Subject(site, CASES[name], files)
-    check(subjects[name])
+def test_faults(name, check, subject):
+    check(subject(CASES[name]))
 
 
 def test_a_killed_recipe_still_knows_what_it_may_replace(site, files):
